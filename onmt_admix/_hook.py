@@ -1,0 +1,1 @@
+"""Waits for OpenNMT-py."""

@@ -1,0 +1,39 @@
+"""The `onmt_admix` command.
+
+A sub-command is a module of `onmt_admix.commands` with `add_arguments(parser)`, `run(args)` and a
+docstring that ends in an example. Only the chosen one is imported, since some load torch.
+"""
+
+import argparse
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+from onmt_admix.core.errors import exit_on_user_error
+
+COMMANDS = {
+    "prepare": "turn raw parallel text into a corpus and configs that are ready to train",
+    "score": "BLEU and chrF, with p-values between systems",
+}
+
+
+def main(argv: list[str] | None = None) -> None:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="onmt_admix", description="Tools around onmt_train.")
+    parser.add_argument("--version", action="version", version=version("onmt-admix"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(
+            name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
+        )
+        if argv[:1] == [name]:
+            module = import_module(f"onmt_admix.commands.{name}")
+            command.description = module.__doc__
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
+    args = parser.parse_args(argv)
+    try:
+        with exit_on_user_error():
+            args.run(args)
+    except KeyboardInterrupt:
+        sys.exit(130)

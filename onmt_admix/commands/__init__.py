@@ -1,0 +1,1 @@
+"""The sub-commands of `onmt_admix`, one module each."""

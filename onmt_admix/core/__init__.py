@@ -1,0 +1,1 @@
+"""Text, noise, branches and divergences. Nothing here knows the host."""

@@ -1,0 +1,20 @@
+"""Mistakes that the user can mend, and how they end a command."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class UserError(Exception):
+    """Says what is wrong, where, and what to do. Shown without a traceback."""
+
+
+@contextmanager
+def exit_on_user_error() -> Iterator[None]:
+    """End the program with one message for a mistake, or for a file that cannot be used."""
+    try:
+        yield
+    except UserError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

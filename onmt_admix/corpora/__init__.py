@@ -1,0 +1,1 @@
+"""Reading, cleaning, tokenising and splitting corpora."""

@@ -1,0 +1,1 @@
+"""Training steps: from a plan to gradients. They know nothing of any one method."""
