@@ -1,1 +1,50 @@
-"""Waits for OpenNMT-py."""
+"""Loads the plugin when OpenNMT-py is imported, since the host has no way to find plugins.
+
+`onmt_admix.pth` runs this at every interpreter start, so it imports next to nothing.
+"""
+
+import os
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from types import CodeType, ModuleType
+
+# A module to wait for, and the function of ours that is given it once it has run.
+MENDS = {
+    "onmt": "host.plugin:install",
+    "onmt.bin.average_models": "host.entry_points:mend_average_models",
+    "onmt.bin.build_vocab": "host.entry_points:mend_build_vocab",
+    "onmt.bin.release_model": "host.entry_points:mend_release_model",
+    "onmt.bin.train": "host.entry_points:mend_train",
+    "onmt.bin.translate": "host.entry_points:mend_translate",
+    "ctranslate2.converters.opennmt_py": "core.portability:mend_converter",
+}
+
+
+class _Loader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        exec(super().get_code(self.name) or "", vars(module))
+        ours, function = MENDS[self.name].split(":")
+        getattr(import_module(f"onmt_admix.{ours}"), function)(module)
+
+    def get_code(self, fullname: str) -> CodeType:
+        """`python -m` asks for the code and runs it by itself, which would bypass the mends."""
+        return compile(f"from {fullname} import main; main()", self.path, "exec")
+
+
+class _Finder:
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in MENDS:
+            return None
+        # The other finders know where the module is, be it in an editable install.
+        specs = (f.find_spec(name, path) for f in sys.meta_path if f is not _Finder)  # type: ignore
+        spec = next(filter(None, specs), None)
+        if spec and spec.origin:
+            spec.loader = _Loader(name, spec.origin)
+        return spec
+
+
+ACTIVE = os.environ.get("ONMT_ADMIX") != "off"
+if ACTIVE:
+    sys.meta_path.insert(0, _Finder)

@@ -1,0 +1,195 @@
+"""Mistakes in a config or its files, found before any work starts. They apply to every config."""
+
+import copy
+import functools
+import os
+import re
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+import yaml
+from onmt.decoders import str2dec
+from onmt.encoders import str2enc
+from onmt.scorers import AVAILABLE_SCORERS
+from onmt.transforms import AVAILABLE_TRANSFORMS
+from onmt.utils.earlystopping import SCORER_BUILDER
+from onmt.utils.logging import logger
+from onmt.utils.parse import ArgumentParser
+
+from onmt_admix.core.errors import UserError
+from onmt_admix.core.line_index import LineIndex, parallel_length
+from onmt_admix.core.yaml_files import refuse_unknown
+from onmt_admix.host.tokenisers import subword_models
+
+_PATHS = ("path_src", "path_tgt", "path_align")
+_CORPUS_KEYS = {
+    *_PATHS,
+    *("path_txt", "transforms", "weight", "src_prefix", "tgt_prefix", "src_suffix", "tgt_suffix"),
+    # of the transform `normalize`
+    *("src_lang", "tgt_lang", "penn", "norm_quote_commas", "norm_numbers"),
+    *("pre_replace_unicode_punct", "post_remove_control_chars"),
+    # of the transform `clean`
+    *("src_eq_tgt", "same_char", "same_word", "scripts_ok", "scripts_nok", "src_tgt_ratio"),
+    *("avg_tok_min", "avg_tok_max", "langid"),
+}
+_HELD_OUT = re.compile(
+    r"(dev(el(opment)?)?|val(id(ation)?)?|eval(uation)?)(_?(set|data|corpus))?[\d_-]*"
+)
+_AT_LEAST_ONE = (
+    *("batch_size", "valid_batch_size", "batch_size_multiple", "bucket_size", "accum_count"),
+    *("valid_steps", "report_every", "average_every", "world_size", "heads"),
+)
+_FRACTIONS = ("dropout", "attention_dropout", "label_smoothing", "adam_beta1", "adam_beta2")
+
+
+def line_index(path: str) -> LineIndex:
+    """The checks and the loader share one reading of each file."""
+    status = os.stat(path)
+    return _line_index(path, status.st_size, status.st_mtime_ns)
+
+
+@functools.cache
+def _line_index(path: str, *version: int) -> LineIndex:
+    return LineIndex(path)
+
+
+@contextmanager
+def host_complaints() -> Iterator[None]:
+    """Run the host's own validation quietly, and report what it finds as a mistake."""
+    disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    except (AssertionError, ValueError, SyntaxError) as error:
+        raise UserError(" ".join(str(error).split())) from None
+    finally:
+        logger.disabled = disabled
+
+
+def require_file(path: Any, option: str, advice: str = "") -> None:
+    if not path:
+        raise UserError(f"{option} is not set.")
+    if not os.path.isfile(str(path)):
+        raise UserError(f"{option}: there is no file {path}.{advice}")
+
+
+def check_vocabulary_building(opt: Namespace) -> None:
+    _check_corpora(opt)
+    opt = copy.deepcopy(opt)
+    with host_complaints():
+        ArgumentParser.validate_prepare_opts(opt, build_vocab_only=True)
+    if not opt.learn_subwords:
+        check_subword_models(opt)
+    for path in (opt.src_vocab, None if opt.share_vocab else opt.tgt_vocab):
+        if path and os.path.exists(path) and not opt.overwrite:
+            raise UserError(f"{path} exists. Give -overwrite to build it again.")
+
+
+def check_training(opt: Namespace) -> Namespace:
+    """Returns a copy of `opt` as the host's validation leaves it, with `data` parsed."""
+    _check_ranges(opt)
+    check_devices(opt)
+    corpora = _check_corpora(opt)
+    _check_validation(opt, "valid" in corpora)
+    for side in ("src",) if opt.share_vocab else ("src", "tgt"):
+        require_file(getattr(opt, f"{side}_vocab"), f"{side}_vocab", " Run onmt_build_vocab first.")
+    if opt.train_from:
+        require_file(opt.train_from, "train_from")
+    opt = copy.deepcopy(opt)
+    with host_complaints():
+        ArgumentParser.validate_train_opts(opt)
+        ArgumentParser.update_model_opts(opt)
+        ArgumentParser.validate_model_opts(opt)
+        ArgumentParser.validate_prepare_opts(opt)
+    check_subword_models(opt)
+    return opt
+
+
+def check_subword_models(opt: Namespace) -> None:
+    for option in subword_models(opt):
+        require_file(getattr(opt, option), option)
+
+
+def check_devices(opt: Namespace) -> None:
+    wanted = max(len(opt.gpu_ranks), getattr(opt, "gpu", -1) + 1)
+    if wanted > torch.cuda.device_count():
+        option = "gpu_ranks" if opt.gpu_ranks else "gpu"
+        raise UserError(
+            f"{option} needs {wanted} GPU(s), and torch finds {torch.cuda.device_count()}. "
+            f"Remove {option} to run on the CPU."
+        )
+    if opt.world_size > 1 and not opt.gpu_ranks and opt.gpu_backend != "gloo":
+        raise UserError(
+            f"world_size is {opt.world_size}, but gpu_ranks is not set. "
+            "List the GPUs there, or set gpu_backend: gloo for ranks on the CPU."
+        )
+
+
+def _check_ranges(opt: Namespace) -> None:
+    for names, accept, wanted in (
+        (_AT_LEAST_ONE, lambda x: x >= 1, "1 or more"),
+        (_FRACTIONS, lambda x: 0 <= x < 1, "0 or more, and below 1"),
+        (("learning_rate", "num_workers", "train_steps"), lambda x: x >= 0, "0 or more"),
+    ):
+        for name in names:
+            value = getattr(opt, name)
+            if not all(map(accept, value if isinstance(value, list) else [value])):
+                raise UserError(f"{name} must be {wanted}, not {value}.")
+    refuse_unknown([opt.encoder_type], [*str2enc, "transformer_lm"], "encoder_type", "type")
+    refuse_unknown([opt.decoder_type], str2dec, "decoder_type", "type")
+    if opt.accum_steps[0] != 0:
+        raise UserError("accum_steps must start with 0.")
+    if opt.decay_method == "linear" and (opt.train_steps < 1 or opt.single_pass):
+        raise UserError("decay_method: linear needs train_steps, and no single_pass.")
+
+
+def _check_validation(opt: Namespace, has_valid: bool) -> None:
+    criteria = opt.early_stopping_criteria or []
+    refuse_unknown(opt.valid_metrics, AVAILABLE_SCORERS, "valid_metrics", "metric")
+    refuse_unknown(criteria, SCORER_BUILDER, "early_stopping_criteria", "criterion")
+    opt.valid_metrics = [m for m in AVAILABLE_SCORERS if m in opt.valid_metrics + criteria]
+    for option in ("early_stopping", "valid_metrics"):
+        if getattr(opt, option) and not has_valid:
+            raise UserError(f"{option} needs a corpus named valid under data.")
+    if opt.scoring_debug and not opt.dump_preds:
+        raise UserError("scoring_debug needs dump_preds, the folder to write to.")
+
+
+def _check_corpora(opt: Namespace) -> dict[str, Any]:
+    try:
+        corpora = yaml.safe_load(opt.data)
+    except yaml.YAMLError:
+        corpora = None
+    if not isinstance(corpora, dict) or not all(isinstance(c, dict) for c in corpora.values()):
+        raise UserError("data: expected named corpora, each with path_src and path_tgt.")
+    for name, corpus in corpora.items():
+        where = f"corpus {name}"
+        if name != "valid" and _HELD_OUT.fullmatch(str(name).lower()):
+            raise UserError(
+                f"{where} would be trained on: only the name valid marks validation data. "
+                "Call it valid, or give it a name that does not suggest validation."
+            )
+        refuse_unknown(corpus, _CORPUS_KEYS, where)
+        if not isinstance(corpus.get("transforms") or [], list):
+            raise UserError(f"{where}: transforms must be a list, as in [filtertoolong].")
+        refuse_unknown(corpus.get("transforms") or [], AVAILABLE_TRANSFORMS, where, "transform")
+        weight = corpus.get("weight")
+        if weight is not None and not (
+            isinstance(weight, int | float) and weight >= 0 == weight % 1
+        ):
+            raise UserError(f"{where}: weight must be a whole number of 0 or more, not {weight}.")
+    if not any(name != "valid" and corpus.get("weight") != 0 for name, corpus in corpora.items()):
+        raise UserError("data holds no corpus to train on.")
+    for name, corpus in corpora.items():
+        _check_files(name, corpus, translation=getattr(opt, "model_task", None) == "seq2seq")
+    return corpora
+
+
+def _check_files(name: str, corpus: dict[str, Any], translation: bool) -> None:
+    keys = [key for key in _PATHS if corpus.get(key) or (translation and key != "path_align")]
+    for key in keys:
+        require_file(corpus.get(key), f"corpus {name}, {key}")
+    if keys and not parallel_length(*(line_index(corpus[key]) for key in keys)):
+        raise UserError(f"corpus {name}: {corpus[keys[0]]} is empty.")

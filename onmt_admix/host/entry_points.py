@@ -1,0 +1,85 @@
+"""The host's commands: each gets its checks first, and ends a mistake with one message."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from onmt.inference_engine import InferenceEnginePY
+from onmt.utils.misc import set_random_seed, use_gpu
+
+from onmt_admix.core.errors import exit_on_user_error
+from onmt_admix.host import checkpoint_files, checks, launch
+from onmt_admix.host.averaging import average
+from onmt_admix.host.parsing import StrictParser
+from onmt_admix.host.patching import wrap
+from onmt_admix.host.run_setup import check_run
+from onmt_admix.host.translation_checks import check_translation
+
+Original = Callable[..., Any]
+
+
+def _main(original: Original) -> None:
+    with exit_on_user_error():
+        original()
+
+
+def _train(original: Original, opt: Namespace) -> None:
+    setup = check_run(opt)
+    _make_log_folder(opt)
+    if setup:
+        launch.train(setup)
+    else:
+        original(opt)
+
+
+def _build_vocab(original: Original, opt: Namespace) -> None:
+    checks.check_vocabulary_building(opt)
+    original(opt)
+
+
+def _translate(_: Original, opt: Namespace) -> None:
+    _make_log_folder(opt)
+    check_translation(opt)
+    set_random_seed(opt.seed, use_gpu(opt))
+    engine = InferenceEnginePY(opt)
+    engine.infer_file()
+    engine.terminate()
+
+
+def _make_log_folder(opt: Namespace) -> None:
+    Path(opt.log_file).parent.mkdir(parents=True, exist_ok=True)
+
+
+def _load_for_release(path: str, map_location: Any) -> checkpoint_files.Checkpoint:
+    checkpoint = checkpoint_files.load(path, map_location)
+    checkpoint.pop(checkpoint_files.STATE_KEY, None)
+    return checkpoint
+
+
+def _mend_command(command: Any, name: str, mend: Original) -> None:
+    command.ArgumentParser = StrictParser
+    wrap(command, name, mend)
+    wrap(command, "main", _main)
+
+
+def mend_train(command: Any) -> None:
+    _mend_command(command, "train", _train)
+
+
+def mend_build_vocab(command: Any) -> None:
+    _mend_command(command, "build_vocab_main", _build_vocab)
+
+
+def mend_translate(command: Any) -> None:
+    _mend_command(command, "translate", _translate)
+
+
+def mend_average_models(command: Any) -> None:
+    command.average_models, command.torch = average, checkpoint_files.torch_with()
+    wrap(command, "main", _main)
+
+
+def mend_release_model(command: Any) -> None:
+    command.torch = checkpoint_files.torch_with(load=_load_for_release)
+    wrap(command, "main", _main)

@@ -1,0 +1,43 @@
+"""What the plugin needs to know of the host's subword transforms."""
+
+import copy
+from argparse import ArgumentParser, Namespace
+
+from onmt.transforms import AVAILABLE_TRANSFORMS
+from onmt.utils import parse
+
+TOKENISERS = ("onmt_tokenize", "sentencepiece", "bpe")
+
+
+def subword_models(opt: Namespace) -> list[str]:
+    """The options that have to name a model file."""
+    sides = ("src",) if getattr(opt, "share_vocab", False) else ("src", "tgt")
+    used = set(opt._all_transform)
+    return [
+        f"{side}_subword_model"
+        for side in sides
+        if used & {"sentencepiece", "bpe"}
+        or ("onmt_tokenize" in used and getattr(opt, f"{side}_subword_type") != "none")
+    ]
+
+
+def without_sampling(opt: Namespace) -> Namespace:
+    """A copy that splits each word one way: no BPE-dropout, no unigram sampling."""
+    opt = copy.copy(opt)
+    opt.src_subword_alpha = opt.tgt_subword_alpha = 0.0
+    opt.src_subword_nbest = opt.tgt_subword_nbest = 1
+    return opt
+
+
+def adopt_transforms(opt: Namespace, training: Namespace, names: list[str]) -> None:
+    """Make translation options apply the transforms `names` as a training run did."""
+    training = without_sampling(training)
+    for name in names:
+        parser: ArgumentParser = parse.ArgumentParser(conflict_handler="resolve")
+        AVAILABLE_TRANSFORMS[name].add_options(parser)
+        if name in TOKENISERS:
+            AVAILABLE_TRANSFORMS["onmt_tokenize"].add_options(parser)
+        for key in vars(parser.parse_args([])).keys() & vars(training).keys():
+            setattr(opt, key, getattr(training, key))
+    opt.share_vocab = training.share_vocab
+    opt.transforms = opt._all_transform = [*opt.transforms, *names]

@@ -1,0 +1,111 @@
+"""One update of the weights, from one batch per rank and accumulation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import torch.distributed as dist
+from onmt.utils.logging import logger
+
+from onmt_admix.core.errors import UserError
+from onmt_admix.core.order import Stream
+from onmt_admix.host import packing
+from onmt_admix.host.embedding import MixingModel
+from onmt_admix.host.loader import Batch
+from onmt_admix.host.run_setup import Setup
+from onmt_admix.step.base import Step
+from onmt_admix.step.gradients import Gradients
+from onmt_admix.step.packed import PackedStep
+from onmt_admix.step.reference import ReferenceStep
+
+_MOST_FAILURES = 5
+
+
+class Updater:
+    def __init__(self, setup: Setup, model: Any, optimiser: Any):
+        opt = self._opt = setup.opt
+        self._optimiser, self._options = optimiser, setup.options
+        self._device = model.generator.weight.device
+        self._step: Step = (
+            ReferenceStep(MixingModel(model), opt.label_smoothing, setup.dtype)
+            if setup.obstacle
+            else PackedStep(packing.describe(model), opt.label_smoothing, setup.dtype)
+        )
+        fp16 = setup.dtype == torch.float16
+        self.gradients = Gradients(model.parameters(), opt.max_grad_norm, fp16, opt.loss_scale)
+        self._dropout = opt.dropout[0], opt.attention_dropout[0]
+        if not setup.obstacle:
+            self._step.set_dropout(*self._dropout)
+        self._failures = 0
+
+    def batches_wanted(self) -> int:
+        """For the next update, over all ranks."""
+        opt = self._opt
+        return opt.accum_count[self._stage(opt.accum_steps)] * opt.world_size
+
+    def __call__(self, batches: Sequence[Batch]) -> list[float] | None:
+        """Returns the step's sums for the reporter, or None if it had to be skipped."""
+        opt, number = self._opt, self._optimiser.training_step
+        stage = self._stage(opt.dropout_steps)
+        if (dropout := (opt.dropout[stage], opt.attention_dropout[stage])) != self._dropout:
+            self._dropout = dropout
+            self._step.set_dropout(*dropout)
+            logger.info(f"Step {number}: dropout is {dropout[0]}, attention dropout {dropout[1]}.")
+
+        bidirectional = number <= self._options.bidirectional_steps
+        lengths = [batch.lengths(bidirectional) for batch in batches]
+        src_words, tgt_words = (
+            sum(int(side.sum()) for side in sides) for sides in zip(*lengths, strict=True)
+        )
+        sentences = sum(len(batch.rows) for batch in batches)
+        scale = self.gradients.loss_scale / (
+            tgt_words if opt.normalization == "tokens" else sentences
+        )
+
+        self.gradients.zero()
+        sums = torch.zeros(3, device=self._device)
+        rank = dist.get_rank() if dist.is_initialized() else 0
+        for batch in batches[rank :: opt.world_size]:
+            self._seed_dropout(int(batch.random(Stream.DROPOUT).integers(2**63)))
+            sums += self._step(batch.plan(bidirectional), scale)
+        if dist.is_initialized():
+            dist.all_reduce(sums)
+
+        if not self.gradients.finish():
+            self._skip(number)
+            return None
+        self._failures = 0
+        self._optimiser.step()
+        return [*sums.tolist(), len(batches), sentences, src_words, tgt_words + sentences]
+
+    def _seed_dropout(self, seed: int) -> None:
+        """By batch, so that neither a resume nor the number of ranks changes a mask."""
+        if self._device.type == "cpu":
+            torch.default_generator.manual_seed(seed)
+        else:
+            torch.manual_seed(seed)
+
+    def _stage(self, starts: Sequence[int]) -> int:
+        step = self._optimiser.training_step
+        return max((i for i, start in enumerate(starts) if step > start), default=0)
+
+    def _skip(self, number: int) -> None:
+        self._optimiser._training_step += 1
+        self._optimiser._decay_step += 1
+        if self.gradients.lower_scale():
+            logger.info(
+                f"Step {number} skipped: fp16 loss scale now {self.gradients.loss_scale:g}."
+            )
+            return
+        self._failures += 1
+        logger.warning(f"Step {number} skipped: its gradient is not finite.")
+        if self._failures == _MOST_FAILURES:
+            raise UserError(
+                f"The gradient was not finite for {_MOST_FAILURES} steps in a row, up to step "
+                f"{number}. Lower learning_rate, or raise warmup_steps."
+            )
+
+    @property
+    def failing(self) -> bool:
+        """While it is, the weights themselves may be what overflows, and are not worth saving."""
+        return self._failures > 0
