@@ -1,0 +1,142 @@
+"""Writing a prepared folder, whole or not at all."""
+
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from onmt_admix.core.errors import UserError
+from onmt_admix.corpora import configs, manifest, subwords
+from onmt_admix.corpora.configs import Options, Subwords, Training
+from onmt_admix.corpora.formats import Langs, Row
+from onmt_admix.corpora.manifest import Manifest, Split
+from onmt_admix.corpora.workers import chunked, map_ahead, start_pool
+
+STAGE = ".partial"
+CHUNK_PAIRS = 20_000
+
+
+@dataclass(frozen=True)
+class Prepared:
+    folder: Path
+    manifest: Manifest
+    training: Training
+    vocabularies: dict[str, int]  # sizes, by file name
+    translation: Path
+
+
+class Builder:
+    """Collects a corpus's files in a hidden folder inside `out`."""
+
+    def __init__(self, out: Path, langs: Langs, tokenizer: dict[str, Any], pool: Executor) -> None:
+        self.out, self.langs, self.tokenizer, self.pool = out, langs, tokenizer, pool
+        self.stage = out / STAGE
+        self.scratch = self.stage / "scratch"
+        self.splits: dict[str, Split] = {}
+        self.tokens: list[Counter[str]] = [Counter(), Counter()]  # of the training set, by side
+        self.vocabularies: dict[str, int] = {}
+
+    def write_split(self, name: str, rows: Iterable[Row], dropped: Counter[str]) -> None:
+        """Write `NAME.LANG`. `dropped` is read afterwards, so `rows` may add to it."""
+        texts = self._write(name, rows, dropped)
+        if name != "train":
+            for _ in texts:
+                pass
+            return
+        count = partial(subwords.count_tokens, self.tokenizer)
+        for counts in map_ahead(self.pool, count, texts):
+            for total, part in zip(self.tokens, counts, strict=True):
+                total.update(part)
+
+    def _write(self, name: str, rows: Iterable[Row], dropped: Counter[str]) -> Iterator[list[str]]:
+        """Yield each chunk's text, column by column, once it is written."""
+        src, tgt = self.langs
+        names, pairs = [f"{name}.{src}", f"{name}.{tgt}"], 0
+        for chunk in chunked(rows, CHUNK_PAIRS):
+            names += [f"{name}.ref{n}.{tgt}" for n in range(len(names), len(chunk[0]))]
+            # The host reads ￨ as the start of a word feature. Its tokeniser would write │ too.
+            texts = ["\n".join(x).replace("￨", "│") + "\n" for x in zip(*chunk, strict=True)]
+            for file_name, text in zip(names, texts, strict=True):
+                with open(self.stage / file_name, "ab") as file:
+                    file.write(text.encode("utf-8"))
+            pairs += len(chunk)
+            yield texts
+        require_pairs(name, pairs, dropped)
+        self.splits[name] = Split(names[0], names[1:], pairs, dict(dropped))
+
+    def learn_subwords(self, shared: bool, merges: int, sampled: bool = False) -> list[int]:
+        """Write the BPE models and vocabularies. Returns each side's number of subwords."""
+        self.subwords = Subwords(self.langs, shared, self.tokenizer)
+        models = [self.stage / name for name in self.subwords.names("bpe")]
+        corpora = [self.tokens[0] + self.tokens[1]] if shared else self.tokens
+        print(f"Learning {merges:,} merges{'' if shared else ' per side'}", file=sys.stderr)
+        for tokens, model in zip(corpora, models, strict=False):
+            subwords.learn_merges(tokens, merges, model, sampled)
+        sides = list(self.pool.map(subwords.split_tokens, self.tokens, models))
+        vocabularies = [sides[0] + sides[1]] if shared else sides
+        for counts, name in zip(vocabularies, self.subwords.names("vocab"), strict=False):
+            subwords.write_vocabulary(counts, self.stage / name)
+            self.vocabularies[name] = len(counts)
+        return [side.total() for side in sides]
+
+    def finish(
+        self, recipe: str, training: Training, method: Options, gpu: bool, lowercase: bool = False
+    ) -> Prepared:
+        """Write the configs, and move everything into place."""
+        tokenized = self.tokenizer == subwords.PRETOKENIZED
+        record = Manifest(recipe, *self.langs, tokenized, lowercase, self.splits)
+        data = self.out.resolve()
+        common = (data, data / "run", self.subwords, training)
+        train = configs.train_config(*common, method, gpu)
+        translate = configs.translate_config(*common, record.scored_split, gpu)
+        for name, config in (("train.yaml", train), ("translate.yaml", translate)):
+            text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, width=1000)
+            (self.stage / name).write_text(text, encoding="utf-8")
+        record.write(self.stage)
+        shutil.rmtree(self.scratch)
+        # The manifest goes last: a folder that has one is whole.
+        for path in sorted(self.stage.iterdir(), key=lambda path: path.name == manifest.NAME):
+            path.rename(self.out / path.name)
+        translation = self.out / Path(translate["output"]).relative_to(data)
+        return Prepared(self.out, record, training, self.vocabularies, translation)
+
+
+def require_pairs(split: str, pairs: int, dropped: Counter[str]) -> None:
+    if not pairs:
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+        why = f"every pair was dropped ({reasons})" if dropped else "its input is empty"
+        raise UserError(f"the {split} set has no pairs: {why}.")
+
+
+@contextmanager
+def building(out: Path, langs: Langs, tokenizer: dict[str, Any]) -> Iterator[Builder]:
+    """A builder for a new or empty folder. Unless it finishes, nothing is left behind."""
+    if (out / STAGE).exists():
+        raise UserError(
+            f"another prepare is writing to {out}, or one was killed there. "
+            f"If none is running, delete {out / STAGE}."
+        )
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise UserError(f"{out} exists and is not an empty folder. Move it, or give another --out.")
+    created = [path for path in (out, *out.parents) if not path.exists()]
+    (out / STAGE).mkdir(parents=True)
+    with ExitStack() as stack:
+        stack.callback(_remove_stage, out, created)
+        builder = Builder(out, langs, tokenizer, stack.enter_context(start_pool()))
+        builder.scratch.mkdir()
+        yield builder
+
+
+def _remove_stage(out: Path, created: list[Path]) -> None:
+    shutil.rmtree(out / STAGE)
+    for folder in created:
+        if not any(folder.iterdir()):
+            folder.rmdir()

@@ -1,0 +1,91 @@
+"""Learning BPE merges and building the vocabulary, both from one count of the training tokens."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyonmttok
+
+from onmt_admix.corpora.workers import progress
+
+# Options of the host's onmt_tokenize transform, for text that is already split into words...
+PRETOKENIZED: dict[str, Any] = {"mode": "space", "joiner_annotate": True}
+# ...and for raw text. Joiners record where there was no space, so that the split can be undone.
+RAW: dict[str, Any] = {
+    "mode": "aggressive",
+    "joiner_annotate": True,
+    "segment_alphabet": ["Han"],
+    "allow_isolated_marks": True,
+}
+# For single tokens, whose special characters have been replaced already.
+SINGLE: dict[str, Any] = {**PRETOKENIZED, "no_substitution": True}
+JOINER = "￭"
+SAMPLE_WORDS, SAMPLE_TOKENS = 100_000, 20_000_000
+FIRST_HAN = "\u2e80"
+CONTROL_TOKEN = re.compile("<(/?s|blank)>")
+
+
+def count_tokens(options: Mapping[str, Any], sides: Sequence[str]) -> list[Counter[str]]:
+    """For the lines of each side, the tokens that the host's tokeniser gives before BPE."""
+    tokenizer = pyonmttok.Tokenizer(**options)
+    counts = []
+    for text in sides:
+        text = CONTROL_TOKEN.sub(r"＜\1＞", text)  # as the trainer reads it
+        # Tokenising each distinct word once is several times faster than tokenising the lines.
+        # Only a ｟placeholder｠ can reach across a space, so its line stays whole.
+        whole: list[str] = []
+        if "｟" in text:
+            lines = text.split("\n")
+            whole = [line for line in lines if "｟" in line]
+            text = " ".join(line for line in lines if "｟" not in line)
+        words = Counter(text.split())
+        words.update(whole)
+        # A run of letters is already one token.
+        mixed = [w for w in words if not (w.isalpha() and (w.isascii() or max(w) < FIRST_HAN))]
+        words.update(_recount([(word, words.pop(word)) for word in mixed], tokenizer))
+        counts.append(words)
+    return counts
+
+
+def _recount(counts: Iterable[tuple[str, int]], split: Callable[[str], list[str]]) -> Counter[str]:
+    pieces: dict[str, int] = {}
+    for word, count in counts:
+        for piece in split(word):
+            pieces[piece] = pieces.get(piece, 0) + count
+    return Counter(pieces)
+
+
+def learn_merges(tokens: Counter[str], merges: int, path: Path, sampled: bool) -> None:
+    """Write a BPE model. `sampled` bounds the time: rare words are left out, counts scaled down."""
+    learner = pyonmttok.BPELearner(pyonmttok.Tokenizer(**SINGLE), symbols=merges)
+    words = tokens.most_common(max(SAMPLE_WORDS, 6 * merges) if sampled else None)
+    rate = min(1.0, SAMPLE_TOKENS / tokens.total()) if sampled else 1.0
+    for word, count in progress(words, "Learning subwords", "words"):
+        repeats = math.ceil(count * rate)
+        for done in range(0, repeats, 10_000):  # the learner takes text, not counts
+            learner.ingest(f"{word.strip(JOINER)} " * min(10_000, repeats - done))
+    learner.learn(str(path))
+
+
+def split_tokens(tokens: Counter[str], model: Path) -> Counter[str]:
+    """The counts of the subwords that `model` splits the tokens into."""
+    tokenizer = pyonmttok.Tokenizer(**SINGLE, bpe_model_path=str(model))
+
+    def split(token: str) -> list[str]:
+        pieces = tokenizer(token.strip(JOINER))
+        if pieces and token[0] == JOINER:
+            pieces[0] = JOINER + pieces[0]
+        if pieces and token[-1] == JOINER:
+            pieces[-1] += JOINER
+        return pieces
+
+    return _recount(progress(tokens.items(), "Building the vocabulary", "words"), split)
+
+
+def write_vocabulary(subwords: Counter[str], path: Path) -> None:
+    """In the format of `onmt_build_vocab`."""
+    with open(path, "w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{subword}\t{count}\n" for subword, count in subwords.most_common())

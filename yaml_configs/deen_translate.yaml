@@ -1,0 +1,28 @@
+# Translates the test set with the last checkpoint of deen_admix.yaml.
+#
+#   onmt_translate -config yaml_configs/deen_translate.yaml
+#   onmt_admix score runs/iwslt14-deen/test.hyp.en --tokenized --lowercase \
+#       --ref data/iwslt14-deen/test.en
+
+model: runs/iwslt14-deen/model_step_30000.pt
+src: data/iwslt14-deen/test.de
+output: runs/iwslt14-deen/test.hyp.en
+
+transforms: [onmt_tokenize]
+src_subword_type: bpe
+src_subword_model: data/iwslt14-deen/bpe.shared
+src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+tgt_subword_type: bpe
+tgt_subword_model: data/iwslt14-deen/bpe.shared
+tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+
+beam_size: 5
+length_penalty: avg
+alpha: 1.0
+max_length_ratio: 3
+self_attn_type: scaled-dot
+batch_type: tokens
+batch_size: 2048
+
+# Without a GPU, add -gpu -1.
+gpu: 0
