@@ -44,10 +44,10 @@ admix_lambda: 10.0
 # 10,000 joint BPE merges, applied as the text is read. ￭ marks where a word was split.
 src_subword_type: bpe
 src_subword_model: data/iwslt14-deen/bpe.shared
-src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 tgt_subword_type: bpe
 tgt_subword_model: data/iwslt14-deen/bpe.shared
-tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 
 # filtertoolong skips a pair with more subwords than this.
 src_seq_length: 256

@@ -11,10 +11,10 @@ output: runs/iwslt14-deen/test.hyp.en
 transforms: [onmt_tokenize]
 src_subword_type: bpe
 src_subword_model: data/iwslt14-deen/bpe.shared
-src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 tgt_subword_type: bpe
 tgt_subword_model: data/iwslt14-deen/bpe.shared
-tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 
 beam_size: 5
 length_penalty: avg

@@ -28,10 +28,10 @@ admix_lambda: 10.0
 
 src_subword_type: bpe
 src_subword_model: data/wmt14-ende/bpe.shared
-src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 tgt_subword_type: bpe
 tgt_subword_model: data/wmt14-ende/bpe.shared
-tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 src_seq_length: 256
 tgt_seq_length: 256
 

@@ -16,10 +16,10 @@ output: runs/multi30k/test.hyp.de
 transforms: [onmt_tokenize]
 src_subword_type: bpe
 src_subword_model: data/multi30k/bpe.shared
-src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 tgt_subword_type: bpe
 tgt_subword_model: data/multi30k/bpe.shared
-tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 
 beam_size: 5
 length_penalty: avg

@@ -13,10 +13,10 @@ output: runs/ldc-zhen/test.hyp.en
 transforms: [onmt_tokenize]
 src_subword_type: bpe
 src_subword_model: data/ldc-zhen/bpe.zh
-src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+src_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 tgt_subword_type: bpe
 tgt_subword_model: data/ldc-zhen/bpe.en
-tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True}"
+tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 
 beam_size: 5
 length_penalty: avg

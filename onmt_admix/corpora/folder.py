@@ -21,7 +21,7 @@ from onmt_admix.corpora.manifest import Manifest, Split
 from onmt_admix.corpora.workers import chunked, map_ahead, start_pool
 
 STAGE = ".partial"
-CHUNK_PAIRS = 20_000
+CHUNK_PAIRS = 50_000
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,7 @@ class Builder:
         names, pairs = [f"{name}.{src}", f"{name}.{tgt}"], 0
         for chunk in chunked(rows, CHUNK_PAIRS):
             names += [f"{name}.ref{n}.{tgt}" for n in range(len(names), len(chunk[0]))]
-            # The host reads ￨ as the start of a word feature. Its tokeniser would write │ too.
-            texts = ["\n".join(x).replace("￨", "│") + "\n" for x in zip(*chunk, strict=True)]
+            texts = [subwords.without_marks("\n".join(x)) + "\n" for x in zip(*chunk, strict=True)]
             for file_name, text in zip(names, texts, strict=True):
                 with open(self.stage / file_name, "ab") as file:
                     file.write(text.encode("utf-8"))

@@ -176,6 +176,9 @@ def read_table(path: Path, langs: Langs, table: Table) -> Iterator[Row]:
     """Two columns of a tab-separated file."""
     rows = ((n, cells) for n, cells in _cells(path, table.quotes) if any(map(str.strip, cells)))
     top, first = next(rows, (0, []))
+    while len(first) > 1 and sum(bool(clean(cell)) for cell in first) < 2:
+        yield "", ""  # a spreadsheet's title row, or half a pair: not the header
+        top, first = next(rows, (0, []))
     if not first:
         return
     if len(first) == 1:
@@ -190,6 +193,8 @@ def read_table(path: Path, langs: Langs, table: Table) -> Iterator[Row]:
                 f"{path}, line {number} has {len(cells)} columns, but line {top} has "
                 f"{len(first)}. Take the tab out of the sentence, or cut the spare columns."
             )
+        if len(cells) < len(first) and table.quotes is None and "".join(cells).count('"') % 2:
+            raise _unclear_quotes(path, number)  # part of a cell that holds a line break
         yield tuple(clean(cells[column]) if column < len(cells) else "" for column in columns)
 
 
@@ -209,11 +214,15 @@ def _cells(path: Path, quotes: str | None) -> Iterable[tuple[int, list[str]]]:
             if not all(map(QUOTED_CELL.fullmatch, marked)):
                 quotes = "text"  # a spreadsheet leaves no mark outside a wrapped cell
             elif any('""' in x[1:-1] for x in marked) or (number == 1 and len(marked) > 1):
-                raise UserError(
-                    f"{path}, line {number}: the quotation marks look like a spreadsheet's. Add "
-                    "--quotes csv if they wrap cells, or --quotes text if they are in the text."
-                )
+                raise _unclear_quotes(path, number)
         yield number, cells
+
+
+def _unclear_quotes(path: Path, number: int) -> UserError:
+    return UserError(
+        f"{path}, line {number}: the quotation marks look like a spreadsheet's. Add --quotes csv "
+        "if they wrap cells, or --quotes text if they are part of the sentences."
+    )
 
 
 def _choose_columns(

@@ -6,7 +6,8 @@ from onmt_admix.corpora.configs import ADMIX, Training
 
 METHOD = ADMIX
 EPOCHS = 24
-MIN_STEPS, MAX_STEPS = 500, 100_000
+MIN_STEPS = 500
+GPU_STEPS = 100_000  # the longest run that is planned for a GPU
 CPU_SECONDS = 4 * 3600  # the longest run that is planned for a machine without a GPU
 
 
@@ -47,7 +48,8 @@ def choose_training(pairs: int, tokens: int, gpu: bool, cores: int, steps: int |
     training = size.training
     if steps is None:
         updates = min(EPOCHS * tokens, affordable_tokens(size)) / training.batch_tokens
-        steps = min(max(round(updates / training.accumulated / 100) * 100, MIN_STEPS), MAX_STEPS)
+        steps = max(round(updates / training.accumulated / 100) * 100, MIN_STEPS)
+        steps = min(steps, GPU_STEPS) if gpu else steps
     return replace(
         training,
         decay="linear",

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +12,32 @@ import pyonmttok
 
 from onmt_admix.corpora.workers import progress
 
-# Options of the host's onmt_tokenize transform, for text that is already split into words...
-PRETOKENIZED: dict[str, Any] = {"mode": "space", "joiner_annotate": True}
-# ...and for raw text. Joiners record where there was no space, so that the split can be undone.
+# Options of the host's onmt_tokenize transform. Joiners record where there was no space, so that
+# the split can be undone. Substitution would turn the Chinese ： and ％ into : and % for good.
+PRETOKENIZED: dict[str, Any] = {"mode": "space", "joiner_annotate": True, "no_substitution": True}
 RAW: dict[str, Any] = {
+    **PRETOKENIZED,
     "mode": "aggressive",
-    "joiner_annotate": True,
     "segment_alphabet": ["Han"],
     "allow_isolated_marks": True,
 }
-# For single tokens, whose special characters have been replaced already.
-SINGLE: dict[str, Any] = {**PRETOKENIZED, "no_substitution": True}
 JOINER = "￭"
+# One that is not closed before a space would be a token with a space, which no vocabulary can hold.
+STRAY_PLACEHOLDER = re.compile(r"｟(?![^\s｟｠]*｠)")
 SAMPLE_WORDS, SAMPLE_TOKENS = 100_000, 20_000_000
 FIRST_HAN = "\u2e80"
-CONTROL_TOKEN = re.compile("<(/?s|blank)>")
+# How the trainer's reader spells the host's control tokens where they stand in a sentence.
+STAND_INS = {
+    "<s>": "＜s＞",
+    "</s>": "＜/s＞",
+    "<blank>": "＜blank＞",
+    "｟_mask_before_｠": "｟＿mask_before＿｠",
+}
+
+
+def without_marks(text: str) -> str:
+    """Put look-alikes for the joiner, the host's feature separator and a stray placeholder."""
+    return STRAY_PLACEHOLDER.sub("⦅", text.replace(JOINER, "■").replace("￨", "￤"))
 
 
 def count_tokens(options: Mapping[str, Any], sides: Sequence[str]) -> list[Counter[str]]:
@@ -33,16 +45,10 @@ def count_tokens(options: Mapping[str, Any], sides: Sequence[str]) -> list[Count
     tokenizer = pyonmttok.Tokenizer(**options)
     counts = []
     for text in sides:
-        text = CONTROL_TOKEN.sub(r"＜\1＞", text)  # as the trainer reads it
+        for token, stand_in in STAND_INS.items():
+            text = text.replace(token, stand_in)
         # Tokenising each distinct word once is several times faster than tokenising the lines.
-        # Only a ｟placeholder｠ can reach across a space, so its line stays whole.
-        whole: list[str] = []
-        if "｟" in text:
-            lines = text.split("\n")
-            whole = [line for line in lines if "｟" in line]
-            text = " ".join(line for line in lines if "｟" not in line)
-        words = Counter(text.split())
-        words.update(whole)
+        words = Counter(chain.from_iterable(map(str.split, text.split("\n"))))
         # A run of letters is already one token.
         mixed = [w for w in words if not (w.isalpha() and (w.isascii() or max(w) < FIRST_HAN))]
         words.update(_recount([(word, words.pop(word)) for word in mixed], tokenizer))
@@ -60,19 +66,21 @@ def _recount(counts: Iterable[tuple[str, int]], split: Callable[[str], list[str]
 
 def learn_merges(tokens: Counter[str], merges: int, path: Path, sampled: bool) -> None:
     """Write a BPE model. `sampled` bounds the time: rare words are left out, counts scaled down."""
-    learner = pyonmttok.BPELearner(pyonmttok.Tokenizer(**SINGLE), symbols=merges)
+    learner = pyonmttok.BPELearner(pyonmttok.Tokenizer(**PRETOKENIZED), symbols=merges)
     words = tokens.most_common(max(SAMPLE_WORDS, 6 * merges) if sampled else None)
     rate = min(1.0, SAMPLE_TOKENS / tokens.total()) if sampled else 1.0
     for word, count in progress(words, "Learning subwords", "words"):
         repeats = math.ceil(count * rate)
         for done in range(0, repeats, 10_000):  # the learner takes text, not counts
             learner.ingest(f"{word.strip(JOINER)} " * min(10_000, repeats - done))
+    # The learner fails with nothing to merge, as in pure Chinese. One pair is too rare to learn.
+    learner.ingest("\U0010fffd\U0010fffc")
     learner.learn(str(path))
 
 
 def split_tokens(tokens: Counter[str], model: Path) -> Counter[str]:
     """The counts of the subwords that `model` splits the tokens into."""
-    tokenizer = pyonmttok.Tokenizer(**SINGLE, bpe_model_path=str(model))
+    tokenizer = pyonmttok.Tokenizer(**PRETOKENIZED, bpe_model_path=str(model))
 
     def split(token: str) -> list[str]:
         pieces = tokenizer(token.strip(JOINER))

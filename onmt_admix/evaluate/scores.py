@@ -1,5 +1,6 @@
 """BLEU and chrF with their signatures, and paired bootstrap p-values, all from sacreBLEU."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -101,6 +102,9 @@ def doubts(system: Lines, references: Sequence[Lines], scoring: Scoring) -> list
     def subwords(lines: Lines) -> bool:
         return any(mark in line for line in lines for mark in ("@@ ", "￭", "▁"))
 
+    def decomposed(lines: Lines) -> bool:
+        return sum(not unicodedata.is_normalized("NFC", x) for x in lines) > len(lines) / 20
+
     reference, found = references[0], []
     if subwords(system) and not subwords(reference):
         found.append("it holds subword marks (@@, ￭ or ▁). Join the subwords first.")
@@ -114,6 +118,8 @@ def doubts(system: Lines, references: Sequence[Lines], scoring: Scoring) -> list
         found.append("--tokenized is set, but the reference does not look tokenised.")
     if any(system) and cased(system) != cased(reference) and not scoring.lowercase:
         found.append("only one of it and the reference is in lower case. Add --lowercase.")
+    if decomposed(system) != decomposed(reference):
+        found.append("it and the reference encode accents differently. Normalise both to NFC.")
     return found
 
 

@@ -54,6 +54,10 @@ def test_every_form_gives_the_same_pairs(read, files):
     assert read(files) == PAIRS
 
 
+def test_a_title_row_does_not_hide_the_header(read):
+    assert read({"a": "Title\t\nen\tde\nYes\tJa\n"}) == [("", ""), ("Ja", "Yes")]
+
+
 def test_columns_by_number_or_name(read):
     assert read({"a": TSV}, columns=["2", "1"]) == [pair[::-1] for pair in PAIRS]
     assert read({"a": "German\tEnglish\n" + TSV}, columns=["german", "English"]) == PAIRS
@@ -79,6 +83,7 @@ def test_dialogue_is_not_taken_for_spreadsheet_quotes(read):
         ({"a": b"1\nGr\xfc\xdf\n", "b": "1\n2\n"}, {}, "a, line 2: not UTF-8"),
         ({"a": "one,two\n"}, {}, "line 1 has no tab"),
         ({"a": "a\tb\nc\td\te\n"}, {}, "line 2 has 3 columns"),
+        ({"a": 'a\tb\n"two\nlines"\tc\n'}, {}, "line 2.*--quotes csv"),
         ({"a": TSV}, {"columns": ["1", "3"]}, "from 1 to 2"),
         ({"a": 'a\t"b\n'}, {"quotes": "csv"}, "bad quoting"),
         ({"a.tmx": TMX.format("UTF-8")[:-20]}, {}, "not a whole TMX.*line 7"),

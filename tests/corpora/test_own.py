@@ -111,6 +111,11 @@ def test_exchanged_sides_are_noticed(own, write):
         own("--train", write("a.en", ["Yes"]), write("a.de", ["Ja"]))
 
 
+def test_a_side_with_nothing_to_merge(own, pairs):
+    own(train=[(src, "你好。") for src, _ in pairs], langs=("de", "zh"), valid=[("Ja", "好")])
+    assert (OUT / "vocab.zh").read_text().split()[::2] == ["你￭", "好", "￭。"]
+
+
 def test_sigterm_leaves_nothing(tmp_path):
     os.mkfifo("pipe")
     arguments = ["prepare", "own", "--langs", "de", "en", "--train", "pipe", "--out", "out"]
@@ -133,7 +138,7 @@ def test_the_plan_follows_the_corpus_and_the_machine():
     assert plan.choose_merges(10_000, gpu=False) == 4000
     sizes = [plan.choose_training(160_000, 4_000_000, gpu, 2, None) for gpu in (False, True)]
     assert [size.width for size in sizes] == [128, 512]
-    assert plan.choose_training(4_500_000, 130_000_000, True, 2, None).steps <= plan.MAX_STEPS
+    assert plan.choose_training(4_500_000, 130_000_000, True, 2, None).steps <= plan.GPU_STEPS
 
 
 @needs_data
@@ -148,13 +153,17 @@ def test_tatoeba(prepare):
 
 def test_the_configs_train_and_translate_from_anywhere(own, pairs, write, tmp_path):
     out = tmp_path / "it's: a #földer"
-    own("--steps", 2, train=pairs, out=out)
+    odd = ("<s> </s> <blank> ｟_mask_before_｠ ｟a b｠ a￨b 你好", "100% ▁ ￭")
+    own("--steps", 2, train=[*pairs, odd], valid=pairs[:3], out=out)
     new = write("elsewhere/new.de", ["Grün, läuft der Bär?"])
 
     def host(name, config, *arguments):
         command = [COMMAND.with_name(name), "-config", out / config, *arguments]
         subprocess.run(command, cwd=new.parent, check=True, timeout=120)
 
+    host("onmt_build_vocab", "train.yaml", "-src_vocab", "counted")
+    counted, ours = (path.read_text() for path in (new.with_name("counted"), out / "vocab.shared"))
+    assert sorted(counted.splitlines()) == sorted(ours.splitlines())
     host("onmt_train", "train.yaml")
     host("onmt_translate", "translate.yaml", "-src", new.name, "-min_length", "5")
     (translation,) = (out / "run" / "valid.hyp.en").read_text().splitlines()

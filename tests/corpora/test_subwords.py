@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from onmt_admix.core.text import clean
 from onmt_admix.corpora import subwords
 
-PIECES = [*"abß ,.-'%1你好のไทยक्ष\u0301\u200d￭▁％👩", "｟a b｠", "abab", "  "]
+PIECES = [*"abß ,.-'%1你好のไทยक्ष\u0301\u200d￭▁％👩", "｟a b｠", "｟ab｠", "｟", "abab", "  "]
 LINES = st.lists(st.lists(st.sampled_from(PIECES)).map("".join).map(clean), max_size=5)
 
 
@@ -16,7 +16,7 @@ LINES = st.lists(st.lists(st.sampled_from(PIECES)).map("".join).map(clean), max_
 @settings(deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(lines=LINES)
 def test_counts_are_those_of_tokenising_each_line(tmp_path, options, lines):
-    lines = ["abab abab", *lines]
+    lines = ["abab abab", *map(subwords.without_marks, lines)]
     (tokens,) = subwords.count_tokens(options, ["\n".join(lines) + "\n"])
     subwords.learn_merges(tokens, 5, tmp_path / "bpe", sampled=False)
     tokenizer = pyonmttok.Tokenizer(**options, bpe_model_path=str(tmp_path / "bpe"))
@@ -26,7 +26,7 @@ def test_counts_are_those_of_tokenising_each_line(tmp_path, options, lines):
 
 @pytest.mark.parametrize(
     "line",
-    ["Don't e-mail McCoy (3.5%)!", "你好，Tom。我 很好", "क्षत्रिय है।", "ไทย ภาษา", "a \u0301b"],
+    ["Don't e-mail McCoy (3.5%)!", "你好：Tom。5％ 很好", "क्षत्रिय है।", "ไทย ภาษา", "a \u0301b"],
 )
 def test_raw_tokenisation_can_be_undone(line):
     tokenizer = pyonmttok.Tokenizer(**subwords.RAW)

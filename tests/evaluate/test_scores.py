@@ -79,6 +79,7 @@ def test_p_values():
         ("A be@@ ar.", "A bear.", Scoring(), "subword marks"),
         ("A bear .", "A bear.", Scoring(), "looks tokenised"),
         ("A bear.", "A bear.", TOKENIZED, "does not look tokenised"),
+        ("Ba\u0308r", "Bär", Scoring(), "NFC"),
         ("a bear.", "A bear.", Scoring(), "--lowercase"),
     ],
 )
