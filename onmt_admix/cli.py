@@ -14,6 +14,11 @@ from onmt_admix.core.errors import exit_on_user_error
 COMMANDS = {
     "prepare": "turn raw parallel text into a corpus and configs that are ready to train",
     "score": "BLEU and chrF, with p-values between systems",
+    "preview": "show a config's own pairs with their noisy views and mixing weights",
+    "doctor": "check the install and a config, without training",
+    "robustness": "score models on text in which some words are replaced",
+    "backtranslate": "make a synthetic corpus from monolingual text, and a config for it",
+    "experiment": "train, score and compare a grid of systems and seeds",
 }
 
 

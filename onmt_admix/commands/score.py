@@ -17,6 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "systems", nargs="+", type=Path, metavar="HYP", help="translations, one file per system"
     )
+    add_scoring_arguments(parser)
+    parser.add_argument(
+        "--json", action="store_true", help="print an object, or a list for several systems"
+    )
+
+
+def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ref",
         nargs="+",
@@ -35,13 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="sacreBLEU's tokeniser (default: by the references' script)",
     )
     parser.add_argument("--lowercase", action="store_true", help="ignore case")
-    parser.add_argument(
-        "--json", action="store_true", help="print an object, or a list for several systems"
-    )
+
+
+def scoring_from(args: argparse.Namespace) -> Scoring:
+    return Scoring(args.tokenized, args.lowercase, args.bleu_tokenizer)
 
 
 def run(args: argparse.Namespace) -> None:
-    scoring = Scoring(args.tokenized, args.lowercase, args.bleu_tokenizer)
+    scoring = scoring_from(args)
     systems, references = read_systems(args.systems, args.ref)
     results = compare(systems, references, scoring)
     for path, lines in zip(args.systems, systems, strict=True):

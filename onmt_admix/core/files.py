@@ -1,7 +1,9 @@
-"""Writing a file so that a kill at any moment leaves the old one or the new one, whole."""
+"""Files that a kill leaves whole, old or new, and names for their content."""
 
+import functools
+import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,3 +23,23 @@ def replacing(path: StrPath) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_lines(path: StrPath, lines: Iterable[str]) -> None:
+    with replacing(path) as scratch, open(scratch, "w", encoding="utf-8", newline="\n") as file:
+        file.writelines(line + "\n" for line in lines)
+
+
+def digest(path: StrPath) -> str:
+    """A name for the file's content."""
+    status = os.stat(path)
+    return _digest(os.path.abspath(path), status.st_size, status.st_mtime_ns)
+
+
+@functools.cache
+def _digest(path: str, *version: int) -> str:
+    total = hashlib.sha256()
+    with open(path, "rb") as file:
+        while block := file.read(2**22):
+            total.update(block)
+    return total.hexdigest()

@@ -12,10 +12,32 @@ from onmt_admix.core.errors import UserError
 
 StrPath = str | PathLike[str]
 
+# What the host or its tokeniser would obey, and the look-alike that a model reads in its place.
+_STAND_INS = {
+    "<s>": "＜s＞",
+    "</s>": "＜/s＞",
+    "<blank>": "＜blank＞",
+    "｟_mask_before_｠": "｟＿mask_before＿｠",
+    "￨": "￤",
+}
+
 
 def clean(line: str) -> str:
     """Drop byte-order marks, and turn each run of white space into one space."""
     return " ".join(line.replace("\ufeff", "").split())
+
+
+def escape(text: str) -> str:
+    """Spell control tokens in users' text so that they are words like any other."""
+    for token, stand_in in _STAND_INS.items():
+        text = text.replace(token, stand_in)
+    return text
+
+
+def unescape(text: str) -> str:
+    for token, stand_in in _STAND_INS.items():
+        text = text.replace(stand_in, token)
+    return text
 
 
 def decode(raw: bytes, path: StrPath, number: int) -> str:
@@ -27,7 +49,7 @@ def decode(raw: bytes, path: StrPath, number: int) -> str:
     # UTF-16 without a byte-order mark is valid UTF-8 that is full of NULs.
     if line is None or "\0" in line:
         raise UserError(f"{path}, line {number}: not UTF-8 text. Save the file as UTF-8.")
-    if number == 1 and not line.endswith("\n") and "\r" in line.rstrip():
+    if number == 1 and "\n" not in line and "\r" in line.rstrip():
         raise UserError(f"{path}: lines end in a lone CR. Save the file with LF or CRLF line ends.")
     return line
 

@@ -1,12 +1,13 @@
-"""Reading a user's YAML file."""
+"""Reading and writing YAML files."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import yaml
 
 from onmt_admix.core.errors import UserError
+from onmt_admix.core.files import replacing
 from onmt_admix.core.text import StrPath
 
 
@@ -47,3 +48,8 @@ def refuse_unknown(
             nearest = difflib.get_close_matches(str(name), sorted(known), n=1, cutoff=0.5)
             hint = f" Did you mean {nearest[0]}?" if nearest else ""
             raise UserError(f"{where}: unknown {kind} {name}.{hint}")
+
+
+def write_mapping(path: StrPath, content: Mapping[str, Any]) -> None:
+    with replacing(path) as scratch, open(scratch, "w", encoding="utf-8") as file:
+        yaml.safe_dump(dict(content), file, sort_keys=False, allow_unicode=True, width=200)

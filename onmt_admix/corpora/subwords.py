@@ -10,6 +10,7 @@ from typing import Any
 
 import pyonmttok
 
+from onmt_admix.core.text import escape
 from onmt_admix.corpora.workers import progress
 
 # Options of the host's onmt_tokenize transform. Joiners record where there was no space, so that
@@ -26,13 +27,6 @@ JOINER = "￭"
 STRAY_PLACEHOLDER = re.compile(r"｟(?![^\s｟｠]*｠)")
 SAMPLE_WORDS, SAMPLE_TOKENS = 100_000, 20_000_000
 FIRST_HAN = "\u2e80"
-# How the trainer's reader spells the host's control tokens where they stand in a sentence.
-STAND_INS = {
-    "<s>": "＜s＞",
-    "</s>": "＜/s＞",
-    "<blank>": "＜blank＞",
-    "｟_mask_before_｠": "｟＿mask_before＿｠",
-}
 
 
 def without_marks(text: str) -> str:
@@ -45,10 +39,8 @@ def count_tokens(options: Mapping[str, Any], sides: Sequence[str]) -> list[Count
     tokenizer = pyonmttok.Tokenizer(**options)
     counts = []
     for text in sides:
-        for token, stand_in in STAND_INS.items():
-            text = text.replace(token, stand_in)
         # Tokenising each distinct word once is several times faster than tokenising the lines.
-        words = Counter(chain.from_iterable(map(str.split, text.split("\n"))))
+        words = Counter(chain.from_iterable(map(str.split, escape(text).split("\n"))))
         # A run of letters is already one token.
         mixed = [w for w in words if not (w.isalpha() and (w.isascii() or max(w) < FIRST_HAN))]
         words.update(_recount([(word, words.pop(word)) for word in mixed], tokenizer))

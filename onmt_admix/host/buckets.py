@@ -40,7 +40,7 @@ class BucketReader:
 
     def request(self, span: range) -> Callable[[], Bucket]:
         """Set the workers going. All ranks must call the result at the same point."""
-        tasks = []
+        tasks: list[tuple[int, np.ndarray, int]] = []
         for corpus in range(len(self._encoders)):
             lines = self._order.lines(corpus, span)
             for start in range(0, len(lines), _TASK):

@@ -1,15 +1,13 @@
 """Checkpoint files, for every config: loaded safely, written whole, never over another run's."""
 
-import glob
 import pickle
-import re
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import torch
 from onmt.models import model_saver
 
+from onmt_admix.core.checkpoint_names import path_for, saved_steps
 from onmt_admix.core.errors import UserError
 from onmt_admix.core.files import replacing
 from onmt_admix.core.portability import allow_checkpoint_types
@@ -51,16 +49,6 @@ def save(checkpoint: Checkpoint, path: StrPath) -> None:
 def torch_with(**replaced: Any) -> SimpleNamespace:
     """`torch` as a host module should see it, since they call `torch.save` in mid-function."""
     return SimpleNamespace(**{**vars(torch), "load": load, "save": save, **replaced})
-
-
-def path_for(save_model: str, step: int) -> Path:
-    return Path(f"{save_model}_step_{step}.pt")
-
-
-def saved_steps(save_model: str) -> list[int]:
-    paths = glob.glob(f"{glob.escape(save_model)}_step_*.pt")
-    matches = (re.fullmatch(rf"{re.escape(save_model)}_step_(\d+)\.pt", path) for path in paths)
-    return sorted(int(match[1]) for match in matches if match)
 
 
 def refuse_overwriting(save_model: str, train_from: str, first_step: int) -> None:

@@ -21,6 +21,7 @@ from onmt.utils.parse import ArgumentParser
 
 from onmt_admix.core.errors import UserError
 from onmt_admix.core.line_index import LineIndex, parallel_length
+from onmt_admix.core.text import read_lines
 from onmt_admix.core.yaml_files import refuse_unknown
 from onmt_admix.host.tokenisers import subword_models
 
@@ -184,6 +185,8 @@ def _check_corpora(opt: Namespace) -> dict[str, Any]:
         raise UserError("data holds no corpus to train on.")
     for name, corpus in corpora.items():
         _check_files(name, corpus, translation=getattr(opt, "model_task", None) == "seq2seq")
+        if corpus.get("path_src") and corpus.get("path_tgt"):
+            _check_blanks(name, (corpus["path_src"], corpus["path_tgt"]), opt.skip_empty_level)
     return corpora
 
 
@@ -193,3 +196,12 @@ def _check_files(name: str, corpus: dict[str, Any], translation: bool) -> None:
         require_file(corpus.get(key), f"corpus {name}, {key}")
     if keys and not parallel_length(*(line_index(corpus[key]) for key in keys)):
         raise UserError(f"corpus {name}: {corpus[keys[0]]} is empty.")
+
+
+def _check_blanks(name: str, paths: tuple[str, str], level: str) -> None:
+    if not any(map(all, zip(*map(read_lines, paths), strict=False))):
+        raise UserError(f"corpus {name}: every pair has a blank side.")
+    for path in paths if level == "error" else ():
+        for number, line in enumerate(read_lines(path), 1):
+            if not line:
+                raise UserError(f"{path}, line {number}: blank, and skip_empty_level is error.")

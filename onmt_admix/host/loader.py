@@ -6,7 +6,7 @@ stream and builds only its own batches, and a position in it is three numbers.
 
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from itertools import count, pairwise
 from typing import Any, NamedTuple
@@ -67,9 +67,8 @@ class Loader:
     ):
         self._opt, self._seed, self._methods = opt, seed, list(methods.values())
         self._encoders = [Encoder(name, opt, vocabs) for name in methods]
-        self._vocabularies = tuple(
-            describe_vocabulary(side, opt, vocabs) for side in ("src", "tgt")
-        )
+        src, tgt = (describe_vocabulary(side, opt, vocabs) for side in ("src", "tgt"))
+        self._vocabularies = src, tgt
         self._size = BatchSize(opt.batch_size, opt.batch_type == "tokens", opt.batch_size_multiple)
         buckets = BucketSizes(opt.bucket_size, opt.bucket_size_init, opt.bucket_size_increment)
         sizes, weights = [e.size for e in self._encoders], [e.weight for e in self._encoders]
@@ -78,7 +77,7 @@ class Loader:
         # A saved position means the same only while this does.
         self.layout = [seed, sizes, weights, groups, *astuple(buckets), *astuple(self._size)]
 
-    def batches(self, start: Position) -> Iterator[Batch]:
+    def batches(self, start: Position) -> Generator[Batch, None, None]:
         """From `start` on, without end unless `single_pass` is set. Close it to end the workers."""
         reader = BucketReader(self._encoders, self._order, self._seed, self._opt.num_workers)
         try:
@@ -112,7 +111,7 @@ class Loader:
 
     def _cut(self, bucket: Bucket, at: Position) -> list[Batch]:
         rng = np.random.default_rng([self._seed, Stream.BATCHES, *at])
-        cuts = []
+        cuts: list[tuple[Method, Sentences, Sentences, np.ndarray]] = []
         for method in dict.fromkeys(self._methods):
             shares = (parts for parts, m in zip(bucket, self._methods, strict=True) if m == method)
             if parts := [part for parts in shares for part in parts]:
@@ -122,7 +121,8 @@ class Loader:
                 mixed = rng.permutation(len(src.lengths))
                 for rows in self._size.cut(src.lengths[mixed], tgt.lengths[mixed]):
                     cuts.append((method, src, tgt, mixed[rows]))
+        shuffled = (cuts[i] for i in rng.permutation(len(cuts)).tolist())
         return [
-            Batch(*cuts[i], self._vocabularies, self._seed, at._replace(batch=index))  # type: ignore[arg-type]
-            for index, i in enumerate(rng.permutation(len(cuts)))
+            Batch(method, src, tgt, rows, self._vocabularies, self._seed, at._replace(batch=index))
+            for index, (method, src, tgt, rows) in enumerate(shuffled)
         ]

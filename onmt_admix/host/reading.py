@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from itertools import islice, repeat
 from typing import Any
 
-from onmt.constants import CorpusTask, DefaultTokens, ModelTask
+from onmt.constants import CorpusTask, ModelTask
 from onmt.inputters import dynamic_iterator, inputter, text_corpus
 from onmt.inputters.text_utils import parse_features
 from onmt.utils.logging import logger
 
 from onmt_admix.core.errors import UserError
-from onmt_admix.core.text import read_lines, read_raw_lines
+from onmt_admix.core.text import escape, read_lines, read_raw_lines
 from onmt_admix.host.patching import wrap
 
 Example = dict[str, Any]
@@ -20,26 +20,6 @@ Example = dict[str, Any]
 # The host's position table ends at 5,000.
 LONGEST_SENTENCE = 4096
 _LONGEST_TOKEN = 64
-
-_STAND_INS = {
-    DefaultTokens.BOS: "＜s＞",
-    DefaultTokens.EOS: "＜/s＞",
-    DefaultTokens.PAD: "＜blank＞",
-    DefaultTokens.MASK_BEFORE: "｟＿mask_before＿｠",
-}
-
-
-def escape(text: str) -> str:
-    """Spell control tokens in users' text so that they are words like any other."""
-    for token, stand_in in _STAND_INS.items():
-        text = text.replace(token, stand_in)
-    return text
-
-
-def unescape(text: str) -> str:
-    for token, stand_in in _STAND_INS.items():
-        text = text.replace(stand_in, token)
-    return text
 
 
 def surely_longer(text: str, limit: int) -> bool:
@@ -51,26 +31,19 @@ class Corpus(text_corpus.ParallelCorpus):
     """A parallel corpus of cleaned lines, without the pairs that cannot be trained on."""
 
     def __init__(self, stock: text_corpus.ParallelCorpus, opt: Namespace):
-        vars(self).update(vars(stock))
+        self.__dict__ = dict(vars(stock))
         self.limit = min(max(1024, opt.src_seq_length, opt.tgt_seq_length), LONGEST_SENTENCE)
-        self.blank_level = opt.skip_empty_level
         self.too_long = f"longer than {self.limit} tokens"
 
     def example(self, line: int, src: str, tgt: str, skipped: Counter[str]) -> Example | None:
         """The host's example for a pair, counted from 0, or None after counting it as skipped."""
         if not src or not tgt:
-            if self.blank_level == "error":
-                path = self.tgt if src else self.src
-                raise UserError(f"{path}, line {line + 1}: blank, and skip_empty_level is error.")
             skipped["with a blank side"] += 1
             return None
         if surely_longer(src, self.limit) or surely_longer(tgt, self.limit):
             skipped[self.too_long] += 1
             return None
-        src, tgt, features = escape(src), escape(tgt), {}
-        if self.n_src_feats:
-            src, features["src_feats"] = split_features(src, self, f"{self.src}, line {line + 1}")
-        return {"src": src, "tgt": tgt, "src_original": src, "tgt_original": tgt, **features}
+        return make_example(src, tgt, self, f"{self.src}, line {line + 1}")
 
     def load(self, offset: int = 0, stride: int = 1) -> Iterator[Example]:
         skipped: Counter[str] = Counter()
@@ -82,13 +55,19 @@ class Corpus(text_corpus.ParallelCorpus):
         log_skipped(self.id, skipped)
 
 
-def split_features(text: str, settings: Any, where: str) -> tuple[str, list[str]]:
-    try:
-        return parse_features(text, settings.n_src_feats, settings.src_feats_defaults)
-    except AssertionError:
-        raise UserError(
-            f"{where}: every word needs {settings.n_src_feats} feature(s), each after a ￨."
-        ) from None
+def make_example(src: str, tgt: str | None, corpus: Any, where: str) -> Example:
+    features = {}
+    if corpus.n_src_feats:
+        try:
+            src, features["src_feats"] = parse_features(
+                src, corpus.n_src_feats, corpus.src_feats_defaults
+            )
+        except AssertionError:
+            raise UserError(
+                f"{where}: every word needs {corpus.n_src_feats} feature(s), each after a ￨."
+            ) from None
+    src, tgt = escape(src), tgt and escape(tgt)
+    return {"src": src, "tgt": tgt, "src_original": src, "tgt_original": tgt, **features}
 
 
 def log_skipped(corpus: str, skipped: Counter[str]) -> None:

@@ -9,6 +9,7 @@ from onmt.inputters.inputter import vocabs_to_dict
 from onmt.utils.logging import logger
 from torch import Tensor
 
+from onmt_admix.core.checkpoint_names import path_for, saved_steps
 from onmt_admix.core.portability import portable_attention
 from onmt_admix.host import checkpoint_files
 from onmt_admix.host.optimiser import portable_state
@@ -42,9 +43,9 @@ def save_checkpoint(
         "optim": portable_state(optimiser),
         checkpoint_files.STATE_KEY: {"version": STATE_VERSION, **state},
     }
-    path = checkpoint_files.path_for(opt.save_model, optimiser.training_step - 1)
+    path = path_for(opt.save_model, optimiser.training_step - 1)
     logger.info(f"Saving checkpoint {path}")
     checkpoint_files.save(checkpoint, path)
     if opt.keep_checkpoint > 0:
-        for step in checkpoint_files.saved_steps(opt.save_model)[: -opt.keep_checkpoint]:
-            checkpoint_files.path_for(opt.save_model, step).unlink()
+        for step in saved_steps(opt.save_model)[: -opt.keep_checkpoint]:
+            path_for(opt.save_model, step).unlink()

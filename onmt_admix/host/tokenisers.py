@@ -21,6 +21,15 @@ def subword_models(opt: Namespace) -> list[str]:
     ]
 
 
+def trained_tokenisers(training: Namespace) -> list[str]:
+    """The transforms that split a checkpoint's training text into subwords, if any did."""
+    corpora = getattr(training, "data", None)
+    for corpus in corpora.values() if isinstance(corpora, dict) else ():
+        if set(corpus["transforms"]) & set(TOKENISERS):
+            return [name for name in corpus["transforms"] if name in (*TOKENISERS, "inferfeats")]
+    return []
+
+
 def without_sampling(opt: Namespace) -> Namespace:
     """A copy that splits each word one way: no BPE-dropout, no unigram sampling."""
     opt = copy.copy(opt)

@@ -31,7 +31,7 @@ class TrainerOptions(Options):
     )
 
 
-OPTION_GROUPS = (TrainerOptions, *dict.fromkeys(METHODS.values()))
+OPTION_GROUPS: tuple[type[Options], ...] = (TrainerOptions, *dict.fromkeys(METHODS.values()))
 
 
 class MethodTransform(Transform):

@@ -15,7 +15,7 @@ from onmt.translate import Translator
 from onmt.utils.logging import logger
 
 from onmt_admix.core.errors import UserError
-from onmt_admix.core.text import clean, read_lines
+from onmt_admix.core.text import clean, read_lines, unescape
 from onmt_admix.host import reading
 from onmt_admix.host.parsing import given
 from onmt_admix.host.patching import wrap
@@ -30,14 +30,11 @@ Result = tuple[list[Any], list[str]]
 
 
 class _Lines(ParallelCorpus):
-    """The host's corpus asserts on a ￨ in the text, features or not."""
+    """Lines in memory, each with its place in the user's file."""
 
     def load(self, offset: int = 0, stride: int = 1) -> Iterator[reading.Example]:
         for where, src, tgt in self.src:
-            src, tgt, features = reading.escape(src), tgt and reading.escape(tgt), {}
-            if self.n_src_feats:
-                src, features["src_feats"] = reading.split_features(src, self, where)
-            yield {"src": src, "tgt": tgt, "src_original": src, "tgt_original": tgt, **features}
+            yield reading.make_example(src, tgt, self, where)
 
 
 class LineTranslator:
@@ -46,11 +43,11 @@ class LineTranslator:
         classes = get_transforms_cls(opt.transforms)
         self._transforms = make_transforms(opt, classes, translator.vocabs)
         self._cut = 0
-        if "max_length" not in given(opt):
-            translator.translate_batch = self._translate_with_room
+        self._stretch = 0 if "max_length" in given(opt) else _OUTPUT_PER_INPUT
+        translator.translate_batch = self._translate_with_room
 
     def __call__(
-        self, name: str, sources: Iterable[str], targets: Iterable[str] | None = None
+        self, name: str, sources: Iterable[str], targets: Iterable[str | None] | None = None
     ) -> Iterator[Result]:
         """A blank line, or one that a transform filters out, gives blank translations."""
         lines = enumerate(zip(sources, targets or repeat(None), strict=False), 1)
@@ -98,13 +95,13 @@ class LineTranslator:
         finally:
             translator.out_file = out_file
         return {
-            number: (n_scores, [reading.unescape(clean(text)) for text in n_best])
+            number: (n_scores, [unescape(clean(text)) for text in n_best])
             for number, n_scores, n_best in zip(sorted(numbers), scores, texts, strict=True)
         }
 
     def _translate_with_room(self, batch: dict[str, Any], attn_debug: bool) -> Any:
         translator = self._translator
-        room = max(self._opt.max_length, _OUTPUT_PER_INPUT * batch["src"].size(1))
+        room = max(self._opt.max_length, self._stretch * batch["src"].size(1))
         translator.max_length = min(room, _LONGEST_OUTPUT)
         result = Translator.translate_batch(translator, batch, attn_debug)
         self._cut += sum(

@@ -14,7 +14,7 @@ from onmt_admix.core.errors import UserError
 from onmt_admix.core.line_index import parallel_length
 from onmt_admix.core.text import read_lines
 from onmt_admix.host import checkpoint_files, checks, reading
-from onmt_admix.host.tokenisers import TOKENISERS, adopt_transforms
+from onmt_admix.host.tokenisers import TOKENISERS, adopt_transforms, trained_tokenisers
 from onmt_admix.host.translation import too_long
 
 _SUBWORD_MARK = re.compile(r"[￭▁]|@@(?= |$)")
@@ -59,10 +59,7 @@ def _prepare_for_raw_text(opt: Namespace, sample: list[str]) -> None:
     training, vocabulary = checkpoint["opt"], set(checkpoint["vocab"]["src"])
     if getattr(training, "model_task", None) == ModelTask.LANGUAGE_MODEL:
         return
-    corpora = getattr(training, "data", None)
-    used = [c["transforms"] for c in corpora.values()] if isinstance(corpora, dict) else []
-    names = next((names for names in used if set(names) & set(TOKENISERS)), [])
-    if names := [name for name in names if name in (*TOKENISERS, "inferfeats")]:
+    if names := trained_tokenisers(training):
         adopt_transforms(opt, training, [name for name in names if name not in opt.transforms])
         init_logger(opt.log_file).info(f"Applying {', '.join(names)}, as in training.")
         try:

@@ -1,0 +1,3 @@
+from onmt_admix.cli import main
+
+main()

@@ -1,0 +1,16 @@
+"""The host's names for a run's checkpoints."""
+
+import glob
+import re
+from pathlib import Path
+
+
+def path_for(save_model: str, step: int) -> Path:
+    return Path(f"{save_model}_step_{step}.pt")
+
+
+def saved_steps(save_model: str) -> list[int]:
+    paths = glob.glob(f"{glob.escape(save_model)}_step_*.pt")
+    matches = (re.search(r"_step_(\d+)\.pt$", path) for path in paths)
+    steps = {int(match[1]) for match in matches if match}
+    return sorted(step for step in steps if path_for(save_model, step).exists())

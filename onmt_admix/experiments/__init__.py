@@ -1,0 +1,1 @@
+"""Grids of systems and seeds: planning, running and reporting."""

@@ -1,0 +1,40 @@
+"""A few pairs of each training corpus, taken through the same transforms and method as in a run."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from onmt_admix.core.errors import UserError
+from onmt_admix.core.pairs import Pairs
+from onmt_admix.core.plan import Plan
+from onmt_admix.host import resuming
+from onmt_admix.host.encoding import Encoder, describe_vocabulary
+from onmt_admix.host.parsing import parse_training
+from onmt_admix.host.reading import nothing_left
+from onmt_admix.host.run_setup import check_run
+from onmt_admix.methods.base import Method
+
+
+def sample_plans(
+    config: str, count: int, seed: int
+) -> Iterator[tuple[str, Method, Plan, dict[str, list[str]]]]:
+    """Each corpus's name, method and plan, and each side's tokens."""
+    opt = parse_training(["-config", config])
+    # Looking needs no GPU, and saves nothing.
+    opt.gpu_ranks, opt.world_size, opt.keep_checkpoint = [], 1, 0
+    setup = check_run(opt)
+    if not setup:
+        raise UserError(f"{config}: no transform selects a method, so there is no noise to show.")
+    vocabs = resuming.vocabularies(setup.opt, setup.checkpoint)
+    src, tgt = (describe_vocabulary(side, setup.opt, vocabs) for side in ("src", "tgt"))
+    tokens = {side: vocabs[side].ids_to_tokens for side in ("src", "tgt")}
+    rng = np.random.default_rng(seed)
+    for name, method in setup.methods.items():
+        encoder = Encoder(name, setup.opt, vocabs)
+        # More lines than are shown, as some may be filtered out.
+        encoded = encoder(rng.choice(encoder.size, min(encoder.size, count + 200), False), seed + 1)
+        rows = np.arange(min(count, len(encoded.src.lengths)))
+        if not len(rows):
+            raise nothing_left(name)
+        pairs = Pairs(encoded.src.padded(rows, src), encoded.tgt.padded(rows, tgt))
+        yield name, method, method.plan(pairs, rng), tokens

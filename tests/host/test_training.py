@@ -1,0 +1,158 @@
+"""AdMix wherever users put it, through onmt_train."""
+
+import math
+
+import pytest
+import torch
+from projects import ADMIX
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from onmt_admix.methods import METHODS
+
+RNN = {"encoder_type": "brnn", "decoder_type": "rnn", "position_encoding": False}
+
+
+def assert_trains_and_translates(project, *translate, **changes):
+    result = project.train(**{"train_steps": 12, "report_every": 6, "valid_steps": 12, **changes})
+    first, last = project.metrics()
+    assert last["ce"] < first["ce"] and last["divergence"] > 0
+    assert math.isfinite(project.metrics(key="valid_ce")[0]["valid_ce"])
+    model = ["-model", "model_step_12.pt", "-max_length", 5]
+    project.run("onmt_translate", *model, "-src", "valid.src", *translate).ok()
+    assert len(project.lines("pred.txt")) == 20
+    return result
+
+
+@pytest.mark.parametrize(
+    ("changes", "logged"),
+    [
+        ({"accum_count": [2, 3], "accum_steps": [0, 4]}, "step: packed"),
+        ({"num_workers": 2, "batch_type": "sents", "batch_size": 16}, "step: packed"),
+        ({"admix_precision": "bf16", "average_decay": 0.01}, "Precision: bf16"),
+        ({"model_dtype": "fp32", "optim": "adagrad", "learning_rate": 0.05}, "Precision: fp32"),
+        ({"model_dtype": "fp16"}, "GPU only"),
+        ({"admix_step": "reference"}, "reference, because of admix_step"),
+        ({"admix_sides": "src", "admix_residual": False}, "sides='src', residual=False"),
+        ({"transforms": ADMIX[:2], "admix_gamma": 1}, "('admix_replace', 'admix_swap'), gamma=1.0"),
+        ({"admix_bidirectional_steps": 6}, "step: packed"),
+        (RNN, "because of encoder_type: brnn"),
+        ({**RNN, "rnn_type": "GRU", "input_feed": 0, "layers": 2}, "because of encoder_type"),
+        (
+            {**RNN, "encoder_type": "cnn", "decoder_type": "cnn", "param_init": 0.1},
+            "because of encoder_type: cnn",
+        ),
+        (
+            {"pos_ffn_activation_fn": "silu", "layer_norm": "rms"},
+            "because of pos_ffn_activation_fn",
+        ),
+        ({"position_encoding": False, "max_relative_positions": -1}, "because of max_relative"),
+    ],
+    ids=str,
+)
+def test_configurations(project, changes, logged):
+    assert logged in assert_trains_and_translates(project, **changes).output
+
+
+@pytest.mark.parametrize("transform", ["onmt_tokenize", "sentencepiece", "bpe"])
+def test_subword_transforms(project, transform):
+    project.use_subwords(transform)
+    assert_trains_and_translates(project, "-config", "config.yaml", num_workers=2)
+
+
+def test_separate_vocabularies_and_source_features(project):
+    for name in ("train.src", "valid.src"):
+        lines = [[f"{w}￨{len(w) % 2}" for w in line.split()] for line in project.lines(name)]
+        project.write(name, "".join(" ".join(line) + "\n" for line in lines))
+    project.config.update(share_vocab=False, share_embeddings=False, tgt_vocab="vocab.tgt")
+    project.config.update(n_src_feats=1, feat_merge="sum", transforms=["inferfeats", *ADMIX])
+    project.build_vocab().ok()
+    assert_trains_and_translates(project, "-config", "config.yaml", valid_metrics=["BLEU"])
+
+
+@pytest.mark.parametrize("name", [name for name in METHODS if name not in ADMIX])
+def test_each_rival_trains_on_the_packed_step(project, name):
+    assert "step: packed" in project.train(transforms=[name], train_steps=12, report_every=6).output
+    first, last = project.metrics()
+    assert last["ce"] < first["ce"]
+    assert (last["divergence"] > 0) == (name in ("rdrop", "cutoff", "simcut"))
+
+
+@pytest.mark.parametrize("normalization", ["tokens", "sents"])
+def test_no_augment_updates_the_weights_as_the_stock_trainer_does(project, normalization):
+    project.config["data"] = {"main": project.corpus("one", list(dict(project.pairs).items())[:16])}
+    project.config.update(dropout=[0], attention_dropout=[0], normalization=normalization)
+    project.config.update(batch_type="sents", batch_size=16, bucket_size=16, admix_precision="fp32")
+    project.config.update(optim="sgd", learning_rate=0.5, max_grad_norm=2, train_steps=3)
+    project.train(stock=True, transforms=None, save_model="stock")
+    for step in ("reference", "auto"):
+        project.train(transforms=["no_augment"], admix_step=step, save_model=step)
+        expected = project.weights("stock_step_3.pt")
+        torch.testing.assert_close(
+            project.weights(f"{step}_step_3.pt"), expected, atol=2e-5, rtol=0
+        )
+
+
+def test_a_seed_repeats_a_run_with_any_number_of_workers(project):
+    project.use_subwords("onmt_tokenize")
+    project.config.update(src_subword_alpha=0.3, tgt_subword_alpha=0.3, train_steps=20)
+    runs = {"a": (0, 0), "b": (0, 2), "c": (1, 0), "d": (None, 0), "e": (None, 0)}
+    for name, (seed, workers) in runs.items():
+        project.train(save_model=name, seed=seed, num_workers=workers)
+    weights = [project.weights(f"{name}_step_20.pt").numpy().tobytes() for name in runs]
+    assert weights[0] == weights[1] and len(set(weights)) == 4
+
+
+def test_validation_sees_no_noise(project):
+    project.config.update(learning_rate=0, valid_steps=2)
+    project.train(admix_gamma=1, save_model="noisy")
+    project.train(transforms=["no_augment"], save_model="plain")
+    records = project.metrics("noisy", "valid_ce") + project.metrics("plain", "valid_ce")
+    assert len(records) == 4 and len({record["valid_ce"] for record in records}) == 1
+
+
+def test_log_metrics_and_tensorboard_keep_cross_entropy_and_divergence_apart(project):
+    project.config.update(learning_rate=0, admix_gamma=0.5)
+    output = project.train(tensorboard=True, log_file="new/folder/log").output
+    project.train(admix_lambda=1, save_model="weaker", report_every=1)
+    records, singles = project.metrics(), project.metrics("weaker")
+    for key in ("ce", "divergence"):  # per token since the last report, and before λ
+        total = sum(record[key] * record["tokens"] for record in singles[2:])
+        assert records[1][key] == pytest.approx(total / records[1]["tokens"])
+    assert f"divergence: {round(records[1]['divergence'], 5)}" in output
+    assert "divergence" in (project / "new/folder/log").read_text()
+    events = EventAccumulator(str(next((project / "runs/onmt").iterdir()))).Reload()
+    for key in ("ce", "divergence"):
+        logged = [event.value for event in events.Scalars(f"progress/{key}")]
+        assert logged == pytest.approx([record[key] for record in records], abs=1e-5)
+
+
+def test_linear_decay_and_dropout_schedule(project):
+    project.config.update(dropout=[0, 0.3], attention_dropout=[0, 0], dropout_steps=[0, 3])
+    project.config.update(decay_method="linear", warmup_steps=2, train_steps=5, report_every=1)
+    for step in ("auto", "reference"):
+        project.train(transforms=["rdrop"], admix_step=step, save_model=step)
+        records = project.metrics(step)
+        assert [r["learning_rate"] * 100 for r in records] == pytest.approx(
+            [0.5, 1, 0.75, 0.5, 0.25]
+        )
+        assert [r["divergence"] > 1e-4 for r in records] == [False] * 3 + [True] * 2
+
+
+def test_single_pass_trains_on_each_token_once(project):
+    project.train(single_pass=True, report_every=1, accum_count=[4])
+    tokens = sum(len(tgt.split()) + 1 for _, tgt in project.pairs)
+    assert sum(record["tokens"] for record in project.metrics()) == tokens
+
+
+def test_a_stock_checkpoint_trains_on_with_its_own_vocabulary(project):
+    project.train(stock=True, transforms=None, train_steps=10)
+    project.write("vocab", "".join(line + "\n" for line in reversed(project.lines("vocab"))))
+    project.train(train_from="model_step_10.pt", train_steps=12)
+    before, after = (project.checkpoint(f"model_step_{step}.pt") for step in (10, 12))
+    assert after["vocab"] == before["vocab"]
+    assert after["optim"]["optimizer"]["state"][0]["step"] == 12
+    assert [record["step"] for record in project.metrics()] == [12]
+
+
+def test_the_trained_model_has_learnt(trained):
+    assert trained.metrics(key="valid_bleu")[0]["valid_bleu"] > 60

@@ -1,0 +1,107 @@
+import pytest
+import sacrebleu
+from onmt.modules import MultiHeadedAttention
+from projects import ADMIX
+
+
+@pytest.fixture
+def translate(trained, project):
+    def call(text, *arguments, model=trained / "model_step_300.pt"):
+        project.write("input", text)
+        return project.run("onmt_translate", "-model", model, "-src", "input", *arguments)
+
+    return call
+
+
+def test_one_line_out_for_each_line_in_past_the_hosts_bucket(project, translate):
+    sources = sorted({src for src, _ in project.pairs}, key=len)[:3]
+    quick = ["-beam_size", 1, "-batch_size", 2000, "-max_length", 12]
+    translate("\n".join(sources), *quick).ok()
+    known = dict(zip(sources, project.lines("pred.txt"), strict=True))
+    assert len(set(known.values())) == 3
+    lines = [["", *sources, " "][i % 7 % 5] for i in range(29_000)]
+    assert sum(line in known for line in lines) > 16_384
+    translate(
+        "\ufeff" + "\r\n".join(line.replace(" ", "\u2028") for line in lines) + "\n", *quick
+    ).ok()
+    assert project.lines("pred.txt") == [known.get(line, "") for line in lines]
+
+
+def test_n_best_scores_and_empty_files(project, translate):
+    translate(f"\n{project.pairs[0][0]}\n", "-n_best", 2, "-with_score").ok()
+    rows = [line.split("\t") for line in project.lines("pred.txt")]
+    assert [text.startswith("the") for text, _ in rows] == [False, False, True, True]
+    assert 0 > float(rows[2][1]) >= float(rows[3][1])
+    for text in ("", "\n\n"):
+        translate(text).ok()
+        assert (project / "pred.txt").read_text() == text
+
+
+def test_a_long_translation_of_a_short_line_is_whole_and_control_tokens_are_text(
+    project, translate
+):
+    long = "a b c d e f g h </s> i j k l <blank> m n o p"
+    project.config["data"] = {"main": project.corpus("train", [("x </s>", long)] * 4)}
+    project.build_vocab().ok()
+    project.train(train_steps=80, dropout=[0], transforms=["no_augment"], learning_rate=0.02)
+    translate("x </s>\n", model="model_step_80.pt").ok()
+    assert project.lines("pred.txt") == [long]
+    output = translate("x </s>\n", "-max_length", 3, model="model_step_80.pt").ok().output
+    assert project.lines("pred.txt") == ["a b c"] and "did not end" in output
+
+
+def test_raw_text_is_split_as_in_training(trained, project, translate):
+    text = (trained / "valid.src").read_text()
+    assert "Applying onmt_tokenize" in translate(text).ok().output
+    by_itself = project.lines("pred.txt")
+    translate(text, "-config", trained / "config.yaml").ok()
+    assert project.lines("pred.txt") == by_itself
+
+
+def test_raw_text_is_refused_where_the_model_cannot_say_how_to_split_it(project, translate):
+    project.config["data"] = {"main": project.corpus("train", [("ta@@ co go@@ do", "c@@ at")] * 4)}
+    project.build_vocab().ok()
+    project.train()
+    translate("ta@@ co\n", model="model_step_4.pt").ok()
+    translate("taco\n", model="model_step_4.pt").refused("subwords", "input", "taco")
+
+
+def test_mistakes_leave_an_earlier_output_alone(project, translate):
+    project.write("pred.txt", "earlier\n")
+    translate(b"ga\n\xe9\n").refused("input, line 2", "UTF-8")
+    translate("ga\n" + "ga " * 20_000).refused("input, line 2", "4096")
+    translate("ga\n", "-output", "input").refused("overwrite input")
+    translate("ga\n", model="gone.pt").refused("gone.pt")
+    project.write("wrong.yaml", "beamsize: 4\n")
+    translate("ga\n", "-config", "wrong.yaml").refused("mean beam_size?")
+    assert project.lines("pred.txt") == ["earlier"] and project.lines("input") == ["ga"]
+
+
+@pytest.mark.parametrize("method", [ADMIX, []], ids=["plugin", "stock trainer"])
+def test_validation_bleu_is_the_score_of_onmt_translate(trained, project, translate, method):
+    pairs = [
+        (src.replace(" ", "\u2028", 1), tgt.replace(" ", "\x85", 1))
+        for src, tgt in project.pairs[:30]
+    ]
+    pairs[3] = ("", "")
+    project.config = {**trained.config, "src_vocab": str(trained / "vocab"), "admix_lambda": None}
+    project.config["data"] = {**trained.config["data"], "valid": project.corpus("valid", pairs)}
+    output = project.train(
+        train_from=str(trained / "model_step_150.pt"),
+        transforms=["onmt_tokenize", "filtertoolong", *method],
+        reset_optim="all",
+        src_seq_length=7,
+        train_steps=1,
+        valid_steps=1,
+        valid_metrics=["BLEU"],
+    ).output
+    logged = float(output.split("validation BLEU: ")[1].split()[0])
+    translate((project / "valid.src").read_bytes(), "-beam_size", 1, model="model_step_1.pt").ok()
+    references = [" ".join(tgt.split()) for _, tgt in pairs]
+    assert 20 < logged == sacrebleu.corpus_bleu(project.lines("pred.txt"), [references]).score
+
+
+def test_the_fused_attention_kernel_gets_no_dropout_in_validation():
+    attention = MultiHeadedAttention(2, 8, dropout=0.3)
+    assert attention.eval().dropout_p == 0
+    assert attention.train().dropout_p == 0.3
