@@ -23,6 +23,10 @@ MENDS = {
 
 class _Loader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
+        import warnings
+
+        # The host would open every command with six of these, which no user can act on.
+        warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.", FutureWarning, r"onmt\.")
         exec(super().get_code(self.name) or "", vars(module))
         ours, function = MENDS[self.name].split(":")
         getattr(import_module(f"onmt_admix.{ours}"), function)(module)

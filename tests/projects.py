@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -41,6 +42,13 @@ class Result:
         for word in words:
             assert word in message, message
         return self
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def _call(folder, command, log):

@@ -8,7 +8,6 @@ example:
 
 import argparse
 import sys
-from functools import partial
 from pathlib import Path
 
 import torch
@@ -29,6 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--monolingual", type=Path, metavar="FILE", help="text to back-translate")
     parser.add_argument(
+        "--tokenized", action="store_true", help="score as tokenised text, whatever the corpus says"
+    )
+    parser.add_argument(
         "--cores", type=int, default=torch.get_num_threads(), help="how many to use (default: all)"
     )
     parser.add_argument(
@@ -40,13 +42,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _log(line: str) -> None:
+    print(f"{line}\n", end="", flush=True)  # one write, as several threads log
+
+
 def run(args: argparse.Namespace) -> None:
     if args.cores < 1:
         raise UserError("--cores must be 1 or more.")
-    grid = read_grid(args.grid, args.corpus, args.monolingual)
+    grid = read_grid(args.grid, args.corpus, args.monolingual, args.tokenized)
     out = args.out or grid.corpus / "experiments"
     machine = Machine(args.cores, args.gpus, sum(len(system.seeds) for system in grid.systems))
-    runner = Runner(grid, out, machine, partial(print, flush=True))
+    runner = Runner(grid, out, machine, _log)
     with on_stop_signal(machine.stop):
         outcomes = runner.run()
     results = collect(grid, outcomes, runner.references)

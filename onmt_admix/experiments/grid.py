@@ -16,7 +16,7 @@ Config = dict[str, Any]
 
 _KEYS: dict[str, type] = {
     **dict.fromkeys(("corpus", "config", "monolingual"), str),
-    **dict.fromkeys(("base", "translate", "scoring", "systems"), dict),
+    **dict.fromkeys(("base", "translate", "systems"), dict),
     **dict.fromkeys(("seeds", "splits"), list),
     "average": int,
     "robustness": bool,
@@ -54,7 +54,7 @@ class Grid:
     monolingual: Path | None
 
 
-def read_grid(path: Path, corpus: Path | None, monolingual: Path | None) -> Grid:
+def read_grid(path: Path, corpus: Path | None, monolingual: Path | None, tokenized: bool) -> Grid:
     """`corpus` and `monolingual` take the place of the file's own."""
     values = read_mapping(path)
     refuse_unknown(values, _KEYS, str(path))
@@ -75,9 +75,8 @@ def read_grid(path: Path, corpus: Path | None, monolingual: Path | None) -> Grid
         monolingual and monolingual.is_file()
     ):
         raise UserError(f"{path} back-translates. Give --monolingual, a file of target-side text.")
-    splits, scoring = values.get("splits", ["valid"]), values.get("scoring", {})
+    splits = values.get("splits", ["valid"])
     refuse_unknown(splits, {"valid", "test", *manifest.splits}, f"{path}, splits", "set")
-    refuse_unknown(scoring, vars(Scoring()), f"{path}, scoring")
     if values.get("average", 1) < 1:
         raise UserError(f"{path}: average must be 1 or more.")
     return Grid(
@@ -86,7 +85,7 @@ def read_grid(path: Path, corpus: Path | None, monolingual: Path | None) -> Grid
         manifest,
         systems,
         {**read_mapping(corpus / "translate.yaml"), **values.get("translate", {})},
-        Scoring(**{"tokenized": manifest.tokenized, "lowercase": manifest.lowercase, **scoring}),
+        Scoring(tokenized or manifest.tokenized, manifest.lowercase),
         [split for split in splits if split in manifest.splits] or ["valid"],
         values.get("average", 5),
         values.get("robustness", False),

@@ -17,12 +17,14 @@ from onmt_admix.core.files import digest, replacing, write_lines
 from onmt_admix.core.yaml_files import write_mapping
 from onmt_admix.experiments.grid import Config
 from onmt_admix.experiments.machine import Machine, Slot
+from onmt_admix.host.transforms import OPTION_GROUPS
 
 _NO_EFFECT = ("save_data", "num_workers", "model", "output", "gpu")
+_DEFAULTS = [(name, s["default"]) for group in OPTION_GROUPS for _, name, s in group.declared()]
 
 
 def fingerprint(config: Config) -> str:
-    """A file counts by its content, and 10 equals 10.0."""
+    """A file counts by its content, 10 equals 10.0, and a plugin option's default equals none."""
 
     def plain(value: Any) -> Any:
         if isinstance(value, dict):
@@ -33,7 +35,7 @@ def fingerprint(config: Config) -> str:
             return digest(value)
         return float(value) if isinstance(value, int) else value
 
-    kept = {key: value for key, value in config.items() if key not in _NO_EFFECT}
+    kept = {k: v for k, v in config.items() if k not in _NO_EFFECT and (k, v) not in _DEFAULTS}
     text = json.dumps(plain(kept), sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 

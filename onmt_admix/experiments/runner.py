@@ -35,7 +35,7 @@ class Runner:
 
     def run(self) -> list[Outcome]:
         """Every system's first seed comes before any second one."""
-        self._check_options()
+        self.check_options()
         jobs = [Outcome(system, seed) for system in self._grid.systems for seed in system.seeds]
         with ThreadPoolExecutor(self._machine.size) as pool:
             list(pool.map(self._attempt, sorted(jobs, key=lambda j: j.system.seeds.index(j.seed))))
@@ -45,7 +45,7 @@ class Runner:
         names = self._grid.manifest.splits[split].references
         return [list(read_lines(self._grid.corpus / name)) for name in names]
 
-    def _check_options(self) -> None:
+    def check_options(self) -> None:
         """A misspelt key in the last system should not show hours from now."""
         checks = [(f"system {s.name}", parse_training, s.config) for s in self._grid.systems]
         with tempfile.TemporaryDirectory() as folder:

@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import sys
-import warnings
 from datetime import timedelta
 from multiprocessing.connection import wait
 
@@ -16,7 +15,7 @@ from onmt_admix.core.errors import UserError, exit_on_user_error
 from onmt_admix.core.processes import end_with_parent, on_stop_signal
 from onmt_admix.host.run_setup import Setup
 from onmt_admix.host.trainer import Trainer
-from onmt_admix.step.hardware import keep_freed_memory
+from onmt_admix.step.hardware import keep_freed_memory, limit_kernel_caches
 
 
 def train(setup: Setup) -> None:
@@ -31,8 +30,8 @@ def _train(setup: Setup, local: int, rank: int) -> int:
     opt = setup.opt
     logger = init_logger(opt.log_file if rank == 0 else None)
     logger.disabled = rank != 0
-    warnings.filterwarnings("ignore", ".*torch.cuda.amp.autocast")  # from the host's validation
     keep_freed_memory()
+    limit_kernel_caches()
     if opt.gpu_ranks:
         torch.cuda.set_device(local)
     if opt.world_size > 1:

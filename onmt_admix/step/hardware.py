@@ -1,6 +1,7 @@
 """What the device is good at, and how to keep its memory warm."""
 
 import ctypes
+import os
 import platform
 
 import torch
@@ -22,3 +23,12 @@ def keep_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def limit_kernel_caches() -> None:
+    """oneDNN keeps 1,024 kernels, half a gigabyte, though a step reuses only its last few dozen.
+
+    It reads these variables at its first bf16 product.
+    """
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")

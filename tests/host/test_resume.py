@@ -2,12 +2,11 @@
 
 import os
 import signal
-import time
 
 import psutil
 import pytest
 import torch
-from projects import ADMIX
+from projects import ADMIX, wait_for
 
 from onmt_admix.core.checkpoint_names import saved_steps
 from onmt_admix.host import checkpoint_files
@@ -15,13 +14,6 @@ from onmt_admix.host import checkpoint_files
 BOTH_TRAINERS = pytest.mark.parametrize(
     "transforms", [ADMIX, None], ids=["plugin", "stock trainer"]
 )
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def interrupt(project, send, **changes):

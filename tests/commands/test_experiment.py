@@ -1,0 +1,132 @@
+import json
+import signal
+import subprocess
+
+import pytest
+import synthetic
+import yaml
+from projects import BIN, wait_for
+from shared_data import ROOT
+
+from onmt_admix.experiments.grid import read_grid, reversed_direction
+from onmt_admix.experiments.machine import Machine
+from onmt_admix.experiments.runner import Runner
+
+BASE = {"enc_layers": 1, "dec_layers": 1, "hidden_size": 32, "word_vec_size": 32, "batch_size": 300}
+
+
+@pytest.fixture
+def experiment(project):
+    project.corpus("train", synthetic.pairs(400, seed=1))
+    files = ["--train", "train.src", "train.tgt", "--valid", "valid.src", "valid.tgt"]
+    prepare = ["prepare", "own", "--langs", "xx", "en", *files, "--steps", 60, "--out", "corpus"]
+    project.run("onmt_admix", *prepare).ok()
+
+    def write(systems, **others):
+        grid = {"corpus": "corpus", "base": BASE, "translate": {"beam_size": 1}, **others}
+        project.write("grid.yaml", yaml.safe_dump({**grid, "systems": systems}, sort_keys=False))
+        return ["experiment", "grid.yaml", "--out", "out", "--cores", "2"]
+
+    return write
+
+
+def results(project):
+    return json.loads((project / "out/grid.json").read_text())
+
+
+def test_a_failed_run_loses_no_other_and_only_changes_are_run_again(project, experiment):
+    systems = {
+        "plain": {"method": ["no_augment"], "seeds": [1, 2], "published": {"own xx-en": 12.34}},
+        "mixed": {"heads": 5},
+    }
+    project.run("onmt_admix", *experiment(systems)).refused("mixed, seed 1", "heads 5")
+    plain = results(project)["systems"]["plain"]["runs"]
+    assert plain[0]["valid_ce"] != plain[1]["valid_ce"] and len(plain[0]["valid_ce"]) == 10
+    files = {
+        p: p.stat().st_mtime_ns for p in (project / "out/runs" / plain[0]["folder"]).glob("*.*")
+    }
+
+    systems["mixed"] = {"admix_lambda": 1}
+    project.run("onmt_admix", *experiment(systems)).ok()
+    assert files == {path: path.stat().st_mtime_ns for path in files}
+    assert results(project)["systems"]["plain"]["runs"] == plain
+    assert 0 < results(project)["systems"]["mixed"]["p_value"]["valid"] <= 1
+    report = (project / "out/grid.md").read_text()
+    assert "±" in report.split("| plain | 2 |")[1].split("|")[0] and "12.34" in report
+    assert (project / "out/grid.png").read_bytes().startswith(b"\x89PNG")
+
+    [output] = (path for path in files if path.suffix == ".hyp")
+    scored = project.run("onmt_admix", "score", output, "--ref", "corpus/valid.en", "--json").ok()
+    assert round(json.loads(scored.output)["bleu"], 2) == plain[0]["bleu"]["valid"]
+
+
+def test_a_stopped_experiment_goes_on_to_the_same_result(project, experiment):
+    systems = {"a": {"train_steps": 240, "save_checkpoint_steps": 100}}
+    command = [*experiment(systems, average=3), "--cores", "1"]
+    with subprocess.Popen([BIN / "onmt_admix", *command]) as process:
+        wait_for(lambda: any(p.stat().st_size for p in project.folder.glob("out/runs/*/*.jsonl")))
+        process.terminate()
+    assert process.returncode == 128 + signal.SIGTERM
+    assert results(project)["missing"] == ["a, seed 1: stopped"]
+    project.run("onmt_admix", *command).ok()
+    project.run("onmt_admix", *command, "--out", "unbroken").ok()
+    [resumed], [unbroken] = (list(project.folder.glob(f"{d}/runs/*")) for d in ("out", "unbroken"))
+    assert "train_from" in (resumed / "train.yaml").read_text()
+    assert project.weights(resumed / "average_3.pt").equal(
+        project.weights(unbroken / "average_3.pt")
+    )
+
+
+def test_robustness_and_backtranslation(project, experiment):
+    project.write("mono", "".join(tgt + "\n" for _, tgt in synthetic.pairs(50, seed=3)))
+    systems = {"more": {"method": ["no_augment"], "backtranslate": True}}
+    command = experiment(systems, robustness=True)
+    project.run("onmt_admix", *command).refused("--monolingual")
+    project.run("onmt_admix", *command, "--monolingual", "mono").ok()
+    [run] = results(project)["systems"]["more"]["runs"]
+    assert len(run["noisy_bleu"]) == 4 and run["noisy_bleu"][0] == pytest.approx(
+        run["bleu"]["valid"], abs=1
+    )
+    corpus = yaml.safe_load((project / "out/runs" / run["folder"] / "train.yaml").read_text())[
+        "data"
+    ]
+    assert project.lines(corpus["synthetic"]["path_tgt"]) == project.lines("mono")
+    assert not any("the" in line.split() for line in project.lines(corpus["synthetic"]["path_src"]))
+
+
+def test_reversing_exchanges_the_sides():
+    config = {"src_vocab": "a", "tgt_vocab": "b", "data": {"c": {"path_src": "x", "path_tgt": "y"}}}
+    flipped = {
+        "src_vocab": "b",
+        "tgt_vocab": "a",
+        "data": {"c": {"path_src": "y", "path_tgt": "x"}},
+    }
+    assert reversed_direction(config) == flipped
+
+
+@pytest.mark.parametrize(
+    ("systems", "others", "words"),
+    [
+        ({"a": {}, "b": {"dropuot": [0]}}, {}, ["system b", "mean dropout?"]),
+        ({"a": {"method": ["r_drop"]}}, {}, ["mean rdrop?"]),
+        ({"a": {"seed": 3}}, {}, ["seeds"]),
+        ({"../a": {}}, {}, ["a name may hold"]),
+        ({"a": {}}, {"seeds": 3}, ["seeds must be a list"]),
+        ({"a": {}}, {"translate": {"beamsize": 2}}, ["translate", "beam_size"]),
+    ],
+    ids=str,
+)
+def test_mistakes_stop_a_grid_before_any_run(project, experiment, systems, others, words):
+    project.run("onmt_admix", *experiment(systems, **others)).refused(*words)
+    assert not (project / "out").exists()
+
+
+def test_the_shipped_grids_fit_any_prepared_corpus(project, experiment):
+    paths = sorted((ROOT / "yaml_configs/experiments").rglob("*.yaml"))
+    assert {"table1", "table2", "table3", "table4", "figure2"} <= {path.stem for path in paths}
+    for path in paths:
+        grid = read_grid(path, project / "corpus", project / "train.tgt", False)
+        Runner(grid, project / "out", Machine(1, [], 1), print).check_options()
+        assert (
+            len({(str(s.config), s.backtranslate) for s in grid.systems}) == len(grid.systems) > 1
+        )

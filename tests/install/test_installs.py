@@ -1,0 +1,72 @@
+"""The package as pip installs it, outside the checkout. These need the package index."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+from shared_data import ROOT
+
+
+def call(*command, check=True):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A git repository of the files that a build needs."""
+    folder = tmp_path / "source"
+    for name in ("onmt_admix", "tools"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("setup.cfg", "pyproject.toml", "MANIFEST.in", "README.md"):
+        shutil.copy(ROOT / name, folder)
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for step in (["init"], ["add", "."], ["commit", "-m", "test"]):
+        call(*git, *step)
+    return folder
+
+
+@pytest.mark.parametrize("way", ["wheel", "git", "editable"])
+def test_onmt_train_finds_the_transforms_until_uninstalled(project, source, way):
+    """The new environment sees this one's host as a plain folder, whose .pth files do not run."""
+    venv.create(project / "env")
+    python = project / "env/bin/python"
+    site = Path(sysconfig.get_path("purelib", vars={"base": project / "env"}))
+    (site / "host.pth").write_text(sysconfig.get_path("purelib"))
+    pip = [sys.executable, "-m", "pip", "--python", python]
+    target = {"git": [f"git+{source.as_uri()}"], "editable": ["-e", source]}.get(way)
+    if way == "wheel":
+        call(*pip, "wheel", "--no-deps", "-w", "wheels", source)
+        target = list((project / "wheels").iterdir())
+    call(*pip, "install", "--no-deps", "--ignore-installed", *target)
+
+    train = [python, Path(sys.executable).with_name("onmt_train"), *project.save_config()]
+    assert "step: packed" in call(*train).stderr
+    call(*pip, "uninstall", "-y", "onmt-admix")
+    assert [path.name for path in site.iterdir() if path.name != "__pycache__"] == ["host.pth"]
+    assert "invalid choice: 'admix_replace'" in call(*train, check=False).stderr
+
+
+@pytest.mark.skipif(os.environ.get("CI") != "true", reason="downloads 5 GB, so only with CI=true")
+def test_plain_pip_install_trains_and_translates_on_the_hosts_own_torch(project, source):
+    """The environment is kept between runs; the plugin in it is installed anew."""
+    home = ROOT / ".venv-plain"
+    if not (home / "bin/pip").exists():
+        venv.create(home, with_pip=True)
+    call(home / "bin/pip", "install", source)
+    doctor = call(home / "bin/onmt_admix", "doctor").stdout
+    assert "torch 2.2." in doctor and "numpy 1." in doctor
+
+    project.train(train_steps=2)  # on current torch, to be resumed on the old one
+    config = project.save_config(train_from="model_step_2.pt", num_workers=2, train_steps=30)
+    call(home / "bin/onmt_build_vocab", *config, "-overwrite")
+    assert "step: packed" in call(home / "bin/onmt_train", *config).stderr
+    assert project.metrics()[-1]["ce"] < project.metrics()[0]["ce"] - 0.5
+    call(home / "bin/onmt_translate", "-model", "model_step_30.pt", "-src", "valid.src")
+    assert len(project.lines("pred.txt")) == 20

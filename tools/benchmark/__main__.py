@@ -1,0 +1,48 @@
+"""Measure real training processes on this machine's CPU, one after another. Linux only.
+
+example:
+  tools/bench --corpus Multi30k train.en train.de --corpus IWSLT train.de train.en
+"""
+
+import argparse
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmark.cases import ROOT, Corpus
+from benchmark.tables import Bench
+from onmt_admix.core.errors import exit_on_user_error
+
+SECTIONS = ("speed", "start", "loader", "profile", "memory")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "tools/bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--corpus",
+        nargs=3,
+        action="append",
+        required=True,
+        metavar=("NAME", "SRC", "TGT"),
+        help="tokenised text",
+    )
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument("--seconds", type=float, default=10, help="least time per speed figure")
+    parser.add_argument("--page", type=Path, default=ROOT / "docs/performance.md")
+    args = parser.parse_args()
+    with exit_on_user_error(), TemporaryDirectory() as name:
+        folder = Path(name)
+        corpora = [Corpus.prepare(name, paths, folder) for name, *paths in args.corpus]
+        bench = Bench(corpora, folder, args.seconds)
+        for section in args.only:
+            text = "\n".join(getattr(bench, section)())
+            print(text, flush=True)
+            marked = rf"(?s)(?<=<!-- {section} -->\n).*?(?=<!-- end -->)"
+            page = args.page.read_text(encoding="utf-8")
+            page = re.sub(marked, text.replace("\\", r"\\") + "\n", page)
+            args.page.write_text(page, encoding="utf-8")
+
+
+main()
