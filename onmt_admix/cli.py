@@ -37,8 +37,5 @@ def main(argv: list[str] | None = None) -> None:
             command.set_defaults(run=module.run)
             module.add_arguments(command)
     args = parser.parse_args(argv)
-    try:
-        with exit_on_user_error():
-            args.run(args)
-    except KeyboardInterrupt:
-        sys.exit(130)
+    with exit_on_user_error():
+        args.run(args)

@@ -69,12 +69,15 @@ self_attn_type: scaled-dot
 share_embeddings: true
 share_decoder_embeddings: true
 
-# Xavier initialisation, which needs the uniform one switched off.
+# Xavier initialisation, which needs the uniform one switched off. Embeddings start from
+# N(0, 1/512): under Xavier they are so small that the model learns slowly.
 param_init: 0
 param_init_glorot: true
+admix_normal_embeddings: true
 
-# OpenNMT-py applies dropout inside the feed-forward block too.
+# As in the original Transformer, no dropout inside the feed-forward block. OpenNMT-py has some.
 dropout: [0.3]
+admix_inner_dropout: false
 attention_dropout: [0.0]
 label_smoothing: 0.1
 

@@ -49,8 +49,10 @@ share_embeddings: false
 share_decoder_embeddings: true
 param_init: 0
 param_init_glorot: true
+admix_normal_embeddings: true
 
 dropout: [0.3]
+admix_inner_dropout: false
 attention_dropout: [0.0]
 label_smoothing: 0.1
 

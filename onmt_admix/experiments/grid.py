@@ -87,7 +87,8 @@ def read_grid(path: Path, corpus: Path | None, monolingual: Path | None, tokeniz
         {**read_mapping(corpus / "translate.yaml"), **values.get("translate", {})},
         Scoring(tokenized or manifest.tokenized, manifest.lowercase),
         [split for split in splits if split in manifest.splits] or ["valid"],
-        values.get("average", 5),
+        # A rate that falls to zero averages by itself, and earlier checkpoints only drag it down.
+        values.get("average", 1 if base.get("decay_method") == "linear" else 5),
         values.get("robustness", False),
         monolingual,
     )

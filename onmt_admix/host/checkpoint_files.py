@@ -1,10 +1,14 @@
 """Checkpoint files, for every config: loaded safely, written whole, never over another run's."""
 
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import torch
+from filelock import FileLock
 from onmt.models import model_saver
 
 from onmt_admix.core.checkpoint_names import path_for, saved_steps
@@ -62,6 +66,23 @@ def refuse_overwriting(save_model: str, train_from: str, first_step: int) -> Non
             f"{last} exists, and this run would overwrite or mix with it. To go on with that "
             f"run, use -train_from {last} without reset_optim; else choose another save_model."
         )
+
+
+@contextmanager
+def claimed(save_model: str) -> Iterator[None]:
+    """Two runs that start together would both find no checkpoint, and overwrite each other's."""
+    path = Path(f"{save_model}.lock")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f".{path.name}"))
+    try:
+        with suppress(NotImplementedError):  # on a file system without locks
+            lock.acquire(timeout=0)
+    except TimeoutError:
+        raise UserError(f"save_model: another run is writing {save_model}_step_*.pt.") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def install() -> None:

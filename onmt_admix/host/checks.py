@@ -23,7 +23,7 @@ from onmt_admix.core.errors import UserError
 from onmt_admix.core.line_index import LineIndex, parallel_length
 from onmt_admix.core.text import read_lines
 from onmt_admix.core.yaml_files import refuse_unknown
-from onmt_admix.host.tokenisers import subword_models
+from onmt_admix.host.tokenisers import TOKENISERS, subword_models
 
 _PATHS = ("path_src", "path_tgt", "path_align")
 _CORPUS_KEYS = {
@@ -111,6 +111,14 @@ def check_training(opt: Namespace) -> Namespace:
 def check_subword_models(opt: Namespace) -> None:
     for option in subword_models(opt):
         require_file(getattr(opt, option), option)
+    for name in set(opt._all_transform) & set(TOKENISERS):
+        try:
+            AVAILABLE_TRANSFORMS[name](opt).warm_up()
+        except (ImportError, OSError, RuntimeError, TypeError, ValueError) as error:
+            cause = " ".join(str(error).split())[:200]
+            raise UserError(
+                f"the transform {name} cannot start with these options: {cause}"
+            ) from None
 
 
 def check_devices(opt: Namespace) -> None:

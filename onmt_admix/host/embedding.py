@@ -3,11 +3,14 @@
 from typing import Any
 
 import torch
+from onmt.modules import MultiHeadedAttention
+from onmt.modules.position_ffn import PositionwiseFeedForward
 from onmt.modules.util_class import Elementwise
 from torch import Tensor
 
 from onmt_admix.core.pairs import Pairs
 from onmt_admix.core.plan import Branch, Mix
+from onmt_admix.step.base import Rates
 
 
 class MixingEmbeddings(Elementwise):
@@ -44,15 +47,24 @@ class MixingModel:
             self._src.mix = self._tgt.mix = None
         return self._model.generator(states[real])
 
-    def set_dropout(self, dropout: float, attention_dropout: float) -> None:
-        self._model.update_dropout(dropout, attention_dropout)
-        # The host skips dropout for good in a module that was built without any.
+    def set_dropout(self, rates: Rates) -> None:
+        self._model.update_dropout(rates.outer, rates.attention)
         for module in self._model.modules():
-            if hasattr(module, "dropout_p") and not hasattr(module, "linear_keys"):
-                module.dropout_p = dropout
+            # The host skips dropout for good in a module that was built without any.
+            if hasattr(module, "dropout_p") and not isinstance(module, MultiHeadedAttention):
+                module.dropout_p = rates.outer
+            if isinstance(module, PositionwiseFeedForward):
+                module.dropout_1.p = rates.inner
 
 
 def _mixing(embeddings: Any) -> MixingEmbeddings:
     tables = embeddings.emb_luts
     embeddings.make_embedding.emb_luts = MixingEmbeddings(tables.merge, tables)
     return embeddings.emb_luts
+
+
+def start_embeddings_normal(model: Any) -> None:
+    """Xavier's spread shrinks as the vocabulary grows, until positions drown out the words."""
+    for side in (model.encoder, model.decoder):
+        table = side.embeddings.word_lut
+        torch.nn.init.normal_(table.weight, std=table.embedding_dim**-0.5)

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -17,7 +18,7 @@ from onmt_admix.core.batching import Sentences, Vocabulary
 from onmt_admix.core.line_index import parallel_length
 from onmt_admix.host.checks import line_index
 from onmt_admix.host.reading import Example
-from onmt_admix.host.tokenisers import TOKENISERS, without_sampling
+from onmt_admix.host.tokenisers import TOKENISERS, sample_repeatably, without_sampling
 
 
 @dataclass
@@ -28,16 +29,20 @@ class Encoded:
 
 
 class Encoder:
-    """One training corpus. It is sent to loader workers, and holds nothing that they change."""
+    """One training corpus. Loader workers each get a copy."""
 
     def __init__(self, name: str, opt: Namespace, vocabs: dict[str, Any]):
         self.name, self.weight = name, int(opt.data[name]["weight"])
         self._corpus, self._vocabs = get_corpora(opt)[name], vocabs
         self._files = line_index(self._corpus.src), line_index(self._corpus.tgt)
         self.size = parallel_length(*self._files)
-        names = opt.data[name]["transforms"]
-        self._pipe = _pipe(names, opt, vocabs)
-        self._margins = self._count_tags(names, opt)
+        self._opt, self._names = opt, opt.data[name]["transforms"]
+        self._margins = self._count_tags(self._names, opt)
+
+    @cached_property
+    def _pipe(self) -> TransformPipe:
+        """Built in the process that uses it."""
+        return _pipe(self._names, self._opt, self._vocabs)
 
     def __call__(self, lines: np.ndarray, seed: int) -> Encoded:
         """The same lines and seed give the same ids, whichever process is asked."""
@@ -105,6 +110,8 @@ class Encoder:
 
 def _pipe(names: list[str], opt: Namespace, vocabs: dict[str, Any]) -> TransformPipe:
     transforms = make_transforms(opt, get_transforms_cls(names), vocabs)
+    if "sentencepiece" in transforms:
+        sample_repeatably(transforms["sentencepiece"])
     return TransformPipe.build_from([transforms[name] for name in names])
 
 

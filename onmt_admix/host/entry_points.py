@@ -1,14 +1,19 @@
 """The host's commands: each gets its checks first, and ends a mistake with one message."""
 
+import os
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from onmt.inference_engine import InferenceEnginePY
 from onmt.utils.misc import set_random_seed, use_gpu
 
 from onmt_admix.core.errors import exit_on_user_error
+from onmt_admix.core.files import write_lines
+from onmt_admix.core.text import read_lines
 from onmt_admix.host import checkpoint_files, checks, launch
 from onmt_admix.host.averaging import average
 from onmt_admix.host.parsing import StrictParser
@@ -27,10 +32,12 @@ def _main(original: Original) -> None:
 def _train(original: Original, opt: Namespace) -> None:
     setup = check_run(opt)
     _make_log_folder(opt)
-    if setup:
-        launch.train(setup)
-    else:
-        original(opt)
+    # Of several machines that share a folder, only the one with rank 0 saves.
+    with checkpoint_files.claimed(opt.save_model) if 0 in (opt.gpu_ranks or [0]) else nullcontext():
+        if setup:
+            launch.train(setup)
+        else:
+            original(opt)
 
 
 def _build_vocab(original: Original, opt: Namespace) -> None:
@@ -40,11 +47,18 @@ def _build_vocab(original: Original, opt: Namespace) -> None:
 
 def _translate(_: Original, opt: Namespace) -> None:
     _make_log_folder(opt)
-    check_translation(opt)
-    set_random_seed(opt.seed, use_gpu(opt))
-    engine = InferenceEnginePY(opt)
-    engine.infer_file()
-    engine.terminate()
+    with TemporaryDirectory() as folder:
+        # The text is read twice, to check and to translate it, which a pipe does not allow.
+        for side in ("src", "tgt"):
+            path = getattr(opt, side)
+            if path and os.path.exists(path) and not os.path.isfile(path):
+                setattr(opt, side, os.path.join(folder, side))
+                write_lines(getattr(opt, side), read_lines(path))
+        check_translation(opt)
+        set_random_seed(opt.seed, use_gpu(opt))
+        engine = InferenceEnginePY(opt)
+        engine.infer_file()
+        engine.terminate()
 
 
 def _make_log_folder(opt: Namespace) -> None:

@@ -113,6 +113,11 @@ def _setup(opt: Namespace, checkpoint: Checkpoint | None) -> Setup:
         raise UserError(
             "admix_bidirectional_steps needs share_vocab, and no source features, prefix or suffix."
         )
+    pretrained = ("both_embeddings", "src_embeddings", "tgt_embeddings")
+    if options.normal_embeddings and any(
+        getattr(opt, name) for name in (*pretrained, "pre_word_vecs_enc", "pre_word_vecs_dec")
+    ):
+        raise UserError("admix_normal_embeddings would replace the pretrained embeddings.")
     return Setup(
         opt,
         options,

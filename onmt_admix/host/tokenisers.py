@@ -2,7 +2,10 @@
 
 import copy
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from typing import Any
 
+import pyonmttok
 from onmt.transforms import AVAILABLE_TRANSFORMS
 from onmt.utils import parse
 
@@ -21,12 +24,14 @@ def subword_models(opt: Namespace) -> list[str]:
     ]
 
 
-def trained_tokenisers(training: Namespace) -> list[str]:
-    """The transforms that split a checkpoint's training text into subwords, if any did."""
+def trained_tokenisers(training: Namespace, among: Sequence[str] = ()) -> list[str]:
+    """The transforms that split a run's text into subwords, if any did, in order with `among`."""
     corpora = getattr(training, "data", None)
     for corpus in corpora.values() if isinstance(corpora, dict) else ():
         if set(corpus["transforms"]) & set(TOKENISERS):
-            return [name for name in corpus["transforms"] if name in (*TOKENISERS, "inferfeats")]
+            return [
+                name for name in corpus["transforms"] if name in (*TOKENISERS, "inferfeats", *among)
+            ]
     return []
 
 
@@ -50,3 +55,33 @@ def adopt_transforms(opt: Namespace, training: Namespace, names: list[str]) -> N
             setattr(opt, key, getattr(training, key))
     opt.share_vocab = training.share_vocab
     opt.transforms = opt._all_transform = [*opt.transforms, *names]
+
+
+def sample_repeatably(transform: Any) -> None:
+    """Have a `sentencepiece` transform sample through pyonmttok, from the same model.
+
+    The sentencepiece package mixes a salt of the process into its seed.
+    """
+    samplers = {}
+    for side in ("src", "tgt"):
+        nbest, alpha = (getattr(transform, f"{side}_subword_{key}") for key in ("nbest", "alpha"))
+        if nbest not in (0, 1):
+            threshold = getattr(transform, f"{side}_vocab_threshold")
+            samplers[side] = pyonmttok.Tokenizer(
+                "none",
+                sp_model_path=getattr(
+                    transform, f"{'src' if transform.share_vocab else side}_subword_model"
+                ),
+                sp_nbest_size=nbest,
+                sp_alpha=alpha,
+                vocabulary_path=getattr(transform, f"{side}_subword_vocab") if threshold else None,
+                vocabulary_threshold=threshold,
+                no_substitution=True,
+            )
+    exact = transform.tokenize_string
+
+    def tokenize_string(text: str, side: str, is_train: bool) -> list[str]:
+        # pyonmttok would keep a placeholder whole, which the model's vocabulary does not expect.
+        return samplers[side](text) if side in samplers and "｟" not in text else exact(text, side)
+
+    transform.tokenize_string, transform._set_seed = tokenize_string, pyonmttok.set_random_seed

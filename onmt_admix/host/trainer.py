@@ -19,6 +19,7 @@ from onmt_admix.core.errors import UserError
 from onmt_admix.core.processes import on_stop_signal
 from onmt_admix.host import resuming
 from onmt_admix.host.early_stopping import restore_stopping, stopping_state
+from onmt_admix.host.embedding import start_embeddings_normal
 from onmt_admix.host.loader import Loader, Position
 from onmt_admix.host.optimiser import build_optimiser
 from onmt_admix.host.reporting import Reporter
@@ -41,6 +42,8 @@ class Trainer:
 
         self._vocabs = resuming.vocabularies(opt, checkpoint)
         self._model = build_model(opt, opt, self._vocabs, checkpoint, device_id)
+        if setup.options.normal_embeddings and not checkpoint:
+            start_embeddings_normal(self._model)
         self._model.count_parameters(log=logger.info)
         self._device = self._model.generator.weight.device
         self._optimiser = build_optimiser(self._model, opt, checkpoint)

@@ -11,7 +11,7 @@ from typing import Any
 
 from onmt.transforms import AVAILABLE_TRANSFORMS, Transform, register_transform
 
-from onmt_admix.core.options import Options, count, one_of, option
+from onmt_admix.core.options import Options, boolean, count, one_of, option
 from onmt_admix.methods import METHODS
 
 
@@ -26,6 +26,10 @@ class TrainerOptions(Options):
         one_of("auto", "fp32", "bf16"),
         "auto follows model_dtype if that is set, and else takes bf16 where it is native",
     )
+    normal_embeddings: bool = option(
+        False, boolean, "start embeddings from N(0, 1/size), as fairseq does, not from Xavier"
+    )
+    inner_dropout: bool = option(True, boolean, "apply dropout inside the feed-forward block too")
     bidirectional_steps: int = option(
         0, count, "train on both directions for this many steps, then on the wanted one"
     )
@@ -54,6 +58,6 @@ class MethodTransform(Transform):
 def install() -> None:
     for name in METHODS:
         if name not in AVAILABLE_TRANSFORMS:
-            # Loader workers get transforms by pickle, which looks a class up by its name.
+            # Loader workers can get a transform by pickle, which looks its class up by name.
             globals()[name] = type(name, (MethodTransform,), {"__module__": __name__})
             register_transform(name)(globals()[name])

@@ -13,7 +13,7 @@ from onmt_admix.host import packing
 from onmt_admix.host.embedding import MixingModel
 from onmt_admix.host.loader import Batch
 from onmt_admix.host.run_setup import Setup
-from onmt_admix.step.base import Step
+from onmt_admix.step.base import Rates, Step
 from onmt_admix.step.gradients import Gradients
 from onmt_admix.step.packed import PackedStep
 from onmt_admix.step.reference import ReferenceStep
@@ -33,9 +33,7 @@ class Updater:
         )
         fp16 = setup.dtype == torch.float16
         self.gradients = Gradients(model.parameters(), opt.max_grad_norm, fp16, opt.loss_scale)
-        self._dropout = opt.dropout[0], opt.attention_dropout[0]
-        if not setup.obstacle:
-            self._step.set_dropout(*self._dropout)
+        self._rates: Rates | None = None
         self._failures = 0
 
     def batches_wanted(self) -> int:
@@ -46,11 +44,7 @@ class Updater:
     def __call__(self, batches: Sequence[Batch]) -> list[float] | None:
         """Returns the step's sums for the reporter, or None if it had to be skipped."""
         opt, number = self._opt, self._optimiser.training_step
-        stage = self._stage(opt.dropout_steps)
-        if (dropout := (opt.dropout[stage], opt.attention_dropout[stage])) != self._dropout:
-            self._dropout = dropout
-            self._step.set_dropout(*dropout)
-            logger.info(f"Step {number}: dropout is {dropout[0]}, attention dropout {dropout[1]}.")
+        self._follow_dropout_schedule()
 
         bidirectional = number <= self._options.bidirectional_steps
         lengths = [batch.lengths(bidirectional) for batch in batches]
@@ -77,6 +71,15 @@ class Updater:
         self._failures = 0
         self._optimiser.step()
         return [*sums.tolist(), len(batches), sentences, src_words, tgt_words + sentences]
+
+    def _follow_dropout_schedule(self) -> None:
+        stage = self._stage(self._opt.dropout_steps)
+        outer, attention = self._opt.dropout[stage], self._opt.attention_dropout[stage]
+        rates = Rates(outer, attention, outer if self._options.inner_dropout else 0.0)
+        if rates != self._rates:
+            self._rates = rates
+            self._step.set_dropout(rates)
+            logger.info(f"Dropout from step {self._optimiser.training_step}: {rates}")
 
     def _seed_dropout(self, seed: int) -> None:
         """By batch, so that neither a resume nor the number of ranks changes a mask."""

@@ -1,10 +1,18 @@
 """What the trainer asks of a step."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from torch import Tensor
 
 from onmt_admix.core.plan import Plan
+
+
+class Rates(NamedTuple):
+    """Of dropout."""
+
+    outer: float = 0.0  # on embeddings, and on each block's output
+    attention: float = 0.0
+    inner: float = 0.0  # inside the feed-forward block
 
 
 class Step(Protocol):
@@ -14,4 +22,4 @@ class Step(Protocol):
         Returns three sums over the target tokens: cross-entropy, divergence, right guesses.
         """
 
-    def set_dropout(self, dropout: float, attention_dropout: float) -> None: ...
+    def set_dropout(self, rates: Rates) -> None: ...

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from onmt_admix.core.plan import Mix, Plan
+from onmt_admix.step.base import Rates
 from onmt_admix.step.chunked_loss import ChunkedLoss
 from onmt_admix.step.layout import Layout
 from onmt_admix.step.ops import Dropout
@@ -23,10 +24,13 @@ class Sizes:
     chunk: int  # rows that go through the generator at once
     block: int  # logits per element-wise pass
 
-
-# A CPU is fastest on what its caches hold; an accelerator on few, large kernels.
-CPU_SIZES = Sizes(slice=3072, chunk=1024, block=2**18)
-ACCELERATOR_SIZES = Sizes(slice=2**20, chunk=4096, block=2**27)
+    @classmethod
+    def suiting(cls, device: torch.device) -> "Sizes":
+        """A CPU is fastest on what its cores' caches hold; an accelerator on few, large kernels."""
+        if device.type != "cpu":
+            return cls(slice=2**20, chunk=4096, block=2**27)
+        threads = torch.get_num_threads()
+        return cls(slice=1536 * max(threads, 2), chunk=512 * max(threads, 2), block=2**18 * threads)
 
 
 class PackedStep:
@@ -35,11 +39,11 @@ class PackedStep:
     ):
         self.model, self.smoothing, self.dtype = model, smoothing, dtype
         self.device = model.generator.weight.device
-        self.sizes = sizes or (CPU_SIZES if self.device.type == "cpu" else ACCELERATOR_SIZES)
-        self.set_dropout(0, 0)
+        self.sizes = sizes or Sizes.suiting(self.device)
+        self.set_dropout(Rates())
 
-    def set_dropout(self, dropout: float, attention_dropout: float) -> None:
-        self._dropouts = Dropout(dropout), Dropout(attention_dropout)
+    def set_dropout(self, rates: Rates) -> None:
+        self._dropouts = [Dropout(rate) for rate in rates]
 
     def __call__(self, plan: Plan, scale: float) -> Tensor:
         forward = Forward(self.dtype, *self._dropouts)

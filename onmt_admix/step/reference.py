@@ -8,6 +8,7 @@ from torch import Tensor
 
 from onmt_admix.core.pairs import Pairs
 from onmt_admix.core.plan import Branch, Mix, Plan
+from onmt_admix.step.base import Rates
 
 
 class Model(Protocol):
@@ -18,7 +19,7 @@ class Model(Protocol):
     def logits(self, pairs: Pairs, branch: Branch) -> Tensor:
         """[target tokens, vocabulary], without padding."""
 
-    def set_dropout(self, dropout: float, attention_dropout: float) -> None: ...
+    def set_dropout(self, rates: Rates) -> None: ...
 
 
 @dataclass
@@ -53,5 +54,5 @@ class ReferenceStep:
         smoothed = (1 - self.smoothing) * log_p.gather(1, ids) + self.smoothing * uniform
         return -(weights * smoothed).sum(), (log_p.argmax(-1) == ids[:, 0]).sum().float()
 
-    def set_dropout(self, dropout: float, attention_dropout: float) -> None:
-        self.model.set_dropout(dropout, attention_dropout)
+    def set_dropout(self, rates: Rates) -> None:
+        self.model.set_dropout(rates)

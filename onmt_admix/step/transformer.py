@@ -60,8 +60,9 @@ class Transformer:
 class Forward:
     """One batch's pass. Each matrix is cast once, however many slices the batch is cut into."""
 
-    def __init__(self, dtype: torch.dtype, dropout: Dropout, attention_dropout: Dropout):
-        self.dtype, self.dropout, self.attention_dropout = dtype, dropout, attention_dropout
+    def __init__(self, dtype: torch.dtype, outer: Dropout, attention: Dropout, inner: Dropout):
+        self.dtype = dtype
+        self.dropout, self.attention_dropout, self.inner_dropout = outer, attention, inner
         self._projections: dict[tuple[nn.Linear, ...], Projection] = {}
 
     def projection(self, *layers: nn.Linear) -> Projection:
@@ -120,7 +121,7 @@ class Forward:
 
     def _feed_forward(self, x: Tensor, block: FeedForward) -> Tensor:
         inner = block.activation(self.projection(block.inner)(self._norm(block.norm, x)))
-        return self._add(x, block.output, self.dropout.zero(inner), self.dropout.scale)
+        return self._add(x, block.output, self.inner_dropout.zero(inner), self.inner_dropout.scale)
 
     def _add(self, x: Tensor, output: nn.Linear, y: Tensor, owed: float) -> Tensor:
         """x + dropout(output(owed · y)), where `owed` is the scale of the dropout on y."""

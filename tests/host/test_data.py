@@ -1,5 +1,6 @@
 """What reaches the model, from files as people have them."""
 
+import re
 from collections import Counter
 from contextlib import closing
 from itertools import takewhile
@@ -65,6 +66,22 @@ def test_weighted_corpora_with_admix_on_only_one(project):
         for pair in texts(plan, tokens)
     )
     assert seen == {(False, 2): 120, (True, 1): 40}
+
+
+@pytest.mark.parametrize("transform", ["onmt_tokenize", "sentencepiece", "bpe"])
+def test_sampled_subwords_differ_by_pass_and_spell_the_same_text(project, transform):
+    project.use_subwords(transform)
+    project.config.update(src_subword_alpha=0.3, src_subword_nbest=-1)
+    project.config["data"]["main"] = project.corpus("train", project.pairs[:1] * 200)
+    project.build_vocab().ok()
+    plans, tokens = load(project, 2)
+    passes = [
+        Counter(src for at, plan in plans if at.round == r for src, _ in texts(plan, tokens))
+        for r in (0, 1)
+    ]
+    assert passes[0] != passes[1]
+    spelt = {re.sub("[ ▁￭@]", "", src) for src in passes[0] if "<unk>" not in src}
+    assert spelt == {project.pairs[0][0].replace(" ", "")}
 
 
 def test_both_directions(project):

@@ -24,6 +24,11 @@ def assert_refused(project, words, *arguments, **changes):
         ({"train_from": "nowhere.pt"}, ["train_from", "nowhere.pt"]),
         ({"train_from": "vocab"}, ["vocab is not a whole checkpoint"]),
         ({"transforms": ["bpe"], "src_subword_model": "gone"}, ["src_subword_model", "gone"]),
+        (
+            {"transforms": ["sentencepiece"], "src_subword_model": "vocab"},
+            ["sentencepiece", "vocab"],
+        ),
+        ({"transforms": ["onmt_tokenize"], "src_onmttok_kwargs": {"mode": "odd"}}, ["mode"]),
         pytest.param({"gpu_ranks": [0]}, ["gpu_ranks", "finds 0"], marks=no_gpu),
         ({"world_size": 2}, ["world_size", "gpu_ranks"]),
         ({"world_size": 2, "gpu_backend": "gloo"}, ["world_size", "no_augment"]),

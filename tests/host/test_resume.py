@@ -76,6 +76,15 @@ def test_a_kill_leaves_whole_checkpoints_and_no_process(project):
     assert_same_run(project, steps[-1] + 3)
 
 
+def test_a_second_run_cannot_start_beside_one_that_has_not_saved_yet(project):
+    def second_run_then_kill(pid):
+        project.try_train().refused("another run", "model_step_")
+        os.kill(pid, signal.SIGKILL)
+
+    interrupt(project, second_run_then_kill, save_checkpoint_steps=0)
+    project.train()
+
+
 def test_a_save_that_fails_midway_leaves_the_old_file(project):
     checkpoint_files.save({"opt": 1}, "model.pt")
     with pytest.raises(Exception, match="pickle"):

@@ -7,6 +7,7 @@ import torch
 from projects import ADMIX
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from onmt_admix.host.trainer import Trainer
 from onmt_admix.methods import METHODS
 
 RNN = {"encoder_type": "brnn", "decoder_type": "rnn", "position_encoding": False}
@@ -90,6 +91,34 @@ def test_no_augment_updates_the_weights_as_the_stock_trainer_does(project, norma
         torch.testing.assert_close(
             project.weights(f"{step}_step_3.pt"), expected, atol=2e-5, rtol=0
         )
+
+
+@pytest.mark.parametrize("transform", ["sentencepiece", "bpe"])
+def test_sampled_subwords_repeat_too(project, transform):
+    project.use_subwords(transform)
+    project.config.update(src_subword_alpha=0.3, src_subword_nbest=-1, train_steps=20)
+    project.train(save_model="a")
+    project.train(save_model="b", num_workers=2)
+    assert torch.equal(project.weights("a_step_20.pt"), project.weights("b_step_20.pt"))
+
+
+def test_normal_embeddings_and_no_inner_dropout(project):
+    changes = {"admix_normal_embeddings": True, "admix_inner_dropout": False, "learning_rate": 0}
+    assert "outer=0.1, attention=0.1, inner=0.0" in project.train(**changes).output
+    table = project.checkpoint("model_step_4.pt")["generator"]["weight"]
+    assert table.std().item() == pytest.approx(16**-0.5, rel=0.08)
+
+
+@pytest.mark.parametrize("step", ["auto", "reference"])
+def test_fp16_finds_its_loss_scale_and_follows_fp32(project, step):
+    """The command takes fp16 on a GPU only, so the trainer is started directly."""
+    project.config.update(normalization="sents", admix_step=step, train_steps=40, report_every=20)
+    project.train(admix_precision="fp32", save_model="exact")
+    setup = project.setup()
+    setup.precision = "fp16"
+    assert Trainer(setup, -1, True).train() == 0
+    assert 1 < project.checkpoint("model_step_40.pt")["onmt_admix"]["loss_scale"][0] < 2**16
+    assert project.metrics()[1]["ce"] == pytest.approx(project.metrics("exact")[1]["ce"], rel=0.08)
 
 
 def test_a_seed_repeats_a_run_with_any_number_of_workers(project):

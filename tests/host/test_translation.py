@@ -1,7 +1,10 @@
+import subprocess
+
+import pyonmttok
 import pytest
 import sacrebleu
 from onmt.modules import MultiHeadedAttention
-from projects import ADMIX
+from projects import ADMIX, BIN
 
 
 @pytest.fixture
@@ -56,6 +59,26 @@ def test_raw_text_is_split_as_in_training(trained, project, translate):
     by_itself = project.lines("pred.txt")
     translate(text, "-config", trained / "config.yaml").ok()
     assert project.lines("pred.txt") == by_itself
+    translate(text + "stray￭ mark@@\n", "-transforms", "filtertoolong").ok()
+    assert project.lines("pred.txt")[:-1] == by_itself
+    command = [
+        BIN / "onmt_translate",
+        "-model",
+        trained / "model_step_300.pt",
+        "-src",
+        "/dev/stdin",
+    ]
+    subprocess.run([*command, "-output", "piped"], input=text.encode(), check=True)
+    assert project.lines("piped") == by_itself
+
+
+def test_text_that_is_split_already_is_left_alone(trained, project, translate):
+    tokeniser = pyonmttok.Tokenizer(
+        "space", bpe_model_path=str(trained / "subwords"), joiner_annotate=True
+    )
+    text = "".join(" ".join(tokeniser(line)) + "\n" for line in project.lines("valid.src"))
+    assert "Applying" not in translate(text).ok().output
+    assert "￭" in (project / "pred.txt").read_text()
 
 
 def test_raw_text_is_refused_where_the_model_cannot_say_how_to_split_it(project, translate):

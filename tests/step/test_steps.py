@@ -13,6 +13,7 @@ from onmt_admix.host import packing, resuming
 from onmt_admix.host.embedding import MixingModel
 from onmt_admix.methods import METHODS
 from onmt_admix.methods.admix import AdMix
+from onmt_admix.step.base import Rates
 from onmt_admix.step.ops import Dropout
 from onmt_admix.step.packed import PackedStep, Sizes
 from onmt_admix.step.reference import ReferenceStep
@@ -129,11 +130,11 @@ def test_the_reference_is_equations_2_to_6(project):
 
 
 @pytest.mark.parametrize("which", [0, 1], ids=["reference", "packed"])
-@pytest.mark.parametrize("dropout", [(0, 0), (0.2, 0), (0, 0.2)])
+@pytest.mark.parametrize("dropout", [(0, 0, 0), (0.2, 0, 0), (0, 0.2, 0), (0.01, 0, 0.3)])
 def test_with_gamma_zero_only_dropout_tells_the_branches_apart(project, which, dropout):
     model = host_model(project)
     step = steps(model)[which]
-    step.set_dropout(*dropout)
+    step.set_dropout(Rates(*dropout))
     divergence = step(make_plan(model, AdMix(gamma=0)), 1)[1].item()
     assert divergence > 0.005 if any(dropout) else abs(divergence) < 1e-5
 
@@ -150,17 +151,19 @@ def test_dropout_rate_and_scale(rate, dtype):
     assert (torch.corrcoef(kept.T) - torch.eye(4)).abs().max() < 0.01
 
 
-@pytest.mark.parametrize("noise", [(0.3, 0, 0), (0, 0.5, 0), (0, 0, 0.2)], ids=str)
+@pytest.mark.parametrize(
+    "noise", [(0.3, 0, 0.3, 0), (0.1, 0, 0, 0), (0, 0.5, 0, 0), (0, 0, 0, 0.2)], ids=str
+)
 def test_random_noise_is_as_strong_as_the_references(project, noise):
     """A dropout that is missing, misplaced or badly scaled, or a wrong σ, would move these."""
     model = host_model(project, add_ffnbias=True, add_qkvbias=True, param_init=0.6)
     plan = make_plan(model, METHODS["rdrop"](), [(4, 4)] * 4000)
     clean = plan.branches[0]
-    noisy = Branch(*(replace(mix, sigma=noise[2]) for mix in (clean.src, clean.tgt)), clean.labels)
+    noisy = Branch(*(replace(mix, sigma=noise[3]) for mix in (clean.src, clean.tgt)), clean.labels)
     plan = Plan(plan.pairs, [noisy, noisy], plan.divergence)
     sums = []
     for step in steps(model, sizes=None):
-        step.set_dropout(*noise[:2])
+        step.set_dropout(Rates(*noise[:3]))
         sums.append(step(plan, 1).tolist())
     assert sums[1][0] == pytest.approx(sums[0][0], rel=0.003)
     assert sums[1][1] == pytest.approx(sums[0][1], rel=0.03)
