@@ -24,7 +24,6 @@ tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution
 beam_size: 4
 length_penalty: wu
 alpha: 0.6
-max_length_ratio: 3
 self_attn_type: scaled-dot
 batch_type: tokens
 batch_size: 2048

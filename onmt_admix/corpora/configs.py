@@ -159,7 +159,6 @@ def translate_config(
         "beam_size": training.beam,
         "length_penalty": penalty,
         "alpha": alpha,
-        "max_length_ratio": 3,  # the host's 1.25 cuts translations from Chinese short
         "self_attn_type": "scaled-dot",
         "batch_type": "tokens",
         "batch_size": 2048,

@@ -81,6 +81,13 @@ class Reporter:
             scratch.write_text("".join(kept))
 
 
+def keep_tensorboard_folder(opt: Namespace, before: Namespace) -> None:
+    """A resumed run's curves go on in the dated folder where they began."""
+    dated = getattr(before, "tensorboard_log_dir_dated", None)
+    if dated and opt.tensorboard_log_dir == before.tensorboard_log_dir:
+        opt.tensorboard_log_dir_dated = dated
+
+
 class _Precise(float):
     def __round__(self, digits: Any = None) -> Any:
         return round(float(self), 5)

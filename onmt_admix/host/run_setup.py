@@ -65,7 +65,7 @@ class Setup:
         ]
 
 
-def check_run(opt: Namespace) -> Setup | None:
+def check_run(opt: Namespace, writing: bool = True) -> Setup | None:
     """Every check of `onmt_train`. None for a config that the stock trainer is to run."""
     checked = checks.check_training(opt)
     ours = bool(checked._all_transform & methods.METHODS.keys())
@@ -73,7 +73,8 @@ def check_run(opt: Namespace) -> Setup | None:
     setup = _setup(checked, checkpoint) if ours and not opt.n_sample else None
     if not ours:
         _check_stock_run(opt)
-    if not opt.n_sample and opt.keep_checkpoint != 0:
+    # Without checkpoints, the plugin's trainer still writes the metrics file.
+    if writing and not opt.n_sample and (ours or opt.keep_checkpoint != 0):
         refuse_overwriting(opt.save_model, opt.train_from, resuming.first_step(opt, checkpoint))
     return setup
 

@@ -20,9 +20,8 @@ def sample_plans(
 ) -> Iterator[tuple[str, Method, Plan, dict[str, list[str]]]]:
     """Each corpus's name, method and plan, and each side's tokens."""
     opt = parse_training(["-config", config])
-    # Looking needs no GPU, and saves nothing.
-    opt.gpu_ranks, opt.world_size, opt.keep_checkpoint = [], 1, 0
-    setup = check_run(opt)
+    opt.gpu_ranks, opt.world_size = [], 1  # looking needs no GPU
+    setup = check_run(opt, writing=False)
     if not setup:
         raise UserError(f"{config}: no transform selects a method, so there is no noise to show.")
     vocabs = resuming.vocabularies(setup.opt, setup.checkpoint)

@@ -7,11 +7,8 @@ from typing import Any
 
 import torch
 import torch.distributed as dist
-from onmt.constants import CorpusTask
-from onmt.inputters.dynamic_iterator import build_dynamic_dataset_iter
 from onmt.model_builder import build_model
 from onmt.trainer import build_trainer
-from onmt.transforms import get_transforms_cls
 from onmt.utils.logging import logger
 from onmt.utils.misc import set_random_seed
 
@@ -22,11 +19,11 @@ from onmt_admix.host.early_stopping import restore_stopping, stopping_state
 from onmt_admix.host.embedding import start_embeddings_normal
 from onmt_admix.host.loader import Loader, Position
 from onmt_admix.host.optimiser import build_optimiser
-from onmt_admix.host.reporting import Reporter
+from onmt_admix.host.reporting import Reporter, keep_tensorboard_folder
 from onmt_admix.host.run_setup import Setup
 from onmt_admix.host.saving import save_checkpoint
-from onmt_admix.host.tokenisers import without_sampling
 from onmt_admix.host.updating import Updater
+from onmt_admix.host.validation import validation_batches
 
 
 class Trainer:
@@ -53,27 +50,11 @@ class Trainer:
         self._position = Position()
 
         opt.tensorboard &= first_rank
-        if (
-            checkpoint
-            and state
-            and opt.tensorboard_log_dir == checkpoint["opt"].tensorboard_log_dir
-        ):
-            vars(opt).update(
-                {k: v for k, v in vars(checkpoint["opt"]).items() if k.endswith("_dated")}
-            )
+        if checkpoint and state:
+            keep_tensorboard_folder(opt, checkpoint["opt"])
         self._host = build_trainer(opt, device_id, self._model, self._vocabs, self._optimiser)
         self._reporter = Reporter(opt, self._host.report_manager, self._saved_step + 1, first_rank)
-        valid_opt = without_sampling(opt)
-        valid_opt.num_workers = 0
-        self._valid = build_dynamic_dataset_iter(
-            valid_opt,
-            get_transforms_cls(opt.data.get("valid", {}).get("transforms", [])),
-            self._vocabs,
-            task=CorpusTask.VALID,
-            device_id=device_id,
-        )
-        if self._valid and next(iter(self._valid), None) is None:
-            raise UserError("corpus valid: every pair was skipped or filtered out.")
+        self._valid = validation_batches(opt, self._vocabs, device_id)
         if state:
             self._restore(state)
         if dist.is_initialized():

@@ -1,21 +1,41 @@
-"""Validation BLEU as the score of what `onmt_translate -beam_size 1` would write."""
+"""Validation batches, and BLEU as the score of `onmt_translate -beam_size 1`."""
 
 import io
+from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from onmt.constants import CorpusTask
+from onmt.inputters.dynamic_iterator import build_dynamic_dataset_iter
+from onmt.transforms import get_transforms_cls
 from onmt.translate import GNMTGlobalScorer, Translator
 from onmt.utils.scoring_utils import ScoringPreparator
 
 from onmt_admix.core.text import read_lines
 from onmt_admix.host.parsing import parse_translation
 from onmt_admix.host.patching import wrap
-from onmt_admix.host.tokenisers import adopt_transforms
+from onmt_admix.host.reading import nothing_left
+from onmt_admix.host.tokenisers import adopt_transforms, without_sampling
 from onmt_admix.host.translation import LineTranslator
 
 # They choose among pairs, and a line that is to be translated has no pair.
 _FILTERS = ("clean", "filtertoolong")
+
+
+def validation_batches(opt: Namespace, vocabs: dict[str, Any], device_id: int) -> Any:
+    """The host's own iterator, without workers or sampled subwords. None with no valid corpus."""
+    if "valid" not in opt.data:
+        return None
+    opt = without_sampling(opt)
+    opt.num_workers = 0
+    classes = get_transforms_cls(opt.data["valid"]["transforms"])
+    batches = build_dynamic_dataset_iter(
+        opt, classes, vocabs, task=CorpusTask.VALID, device_id=device_id
+    )
+    if next(iter(batches), None) is None:
+        raise nothing_left("valid")
+    return batches
 
 
 def _translate_valid(

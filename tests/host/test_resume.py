@@ -173,6 +173,9 @@ def test_another_runs_checkpoints_are_never_overwritten(project, transforms):
     project.try_train(train_from="model_step_2.pt").refused("model_step_4.pt")
     project.try_train(train_from="model_step_4.pt", reset_optim="all").refused("model_step_4.pt")
     assert (project / "model_step_4.pt").read_bytes() == before
+    if transforms:
+        project.try_train(keep_checkpoint=0).refused("model_step_4.pt")
+        assert len(project.metrics()) == 2
 
 
 @BOTH_TRAINERS
