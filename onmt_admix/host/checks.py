@@ -36,9 +36,7 @@ _CORPUS_KEYS = {
     *("src_eq_tgt", "same_char", "same_word", "scripts_ok", "scripts_nok", "src_tgt_ratio"),
     *("avg_tok_min", "avg_tok_max", "langid"),
 }
-_HELD_OUT = re.compile(
-    r"(dev(el(opment)?)?|val(id(ation)?)?|eval(uation)?)(_?(set|data|corpus))?[\d_-]*"
-)
+_HELD_OUT = r"(dev(el(opment)?)?|val(id(ation)?)?|eval(uation)?|held_?out)(_?(set|data|corpus))?"
 _AT_LEAST_ONE = (
     *("batch_size", "valid_batch_size", "batch_size_multiple", "bucket_size", "accum_count"),
     *("valid_steps", "report_every", "average_every", "world_size", "heads"),
@@ -175,7 +173,7 @@ def _check_corpora(opt: Namespace) -> dict[str, Any]:
         raise UserError("data: expected named corpora, each with path_src and path_tgt.")
     for name, corpus in corpora.items():
         where = f"corpus {name}"
-        if name != "valid" and _HELD_OUT.fullmatch(str(name).lower()):
+        if name != "valid" and _sounds_held_out(str(name).lower(), corpora):
             raise UserError(
                 f"{where} would be trained on: only the name valid marks validation data. "
                 "Call it valid, or give it a name that does not suggest validation."
@@ -196,6 +194,13 @@ def _check_corpora(opt: Namespace) -> dict[str, Any]:
         if corpus.get("path_src") and corpus.get("path_tgt"):
             _check_blanks(name, (corpus["path_src"], corpus["path_tgt"]), opt.skip_empty_level)
     return corpora
+
+
+def _sounds_held_out(name: str, corpora: dict[str, Any]) -> bool:
+    """Beside a corpus named valid, one such as `talks_dev` may well be meant for training."""
+    if "valid" in corpora or len(corpora) == 1:
+        return bool(re.fullmatch(rf"{_HELD_OUT}[\d_-]*", name))
+    return bool(re.search(rf"(?<![a-z])({_HELD_OUT}|test)(?![a-z])", name))
 
 
 def _check_files(name: str, corpus: dict[str, Any], translation: bool) -> None:

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import sys
+from argparse import Namespace
 from datetime import timedelta
 from multiprocessing.connection import wait
 
@@ -35,13 +36,7 @@ def _train(setup: Setup, local: int, rank: int) -> int:
     if opt.gpu_ranks:
         torch.cuda.set_device(local)
     if opt.world_size > 1:
-        dist.init_process_group(
-            opt.gpu_backend,
-            f"tcp://{opt.master_ip}:{opt.master_port}",
-            timedelta(seconds=opt.timeout),
-            opt.world_size,
-            rank,
-        )
+        _join_ranks(opt, rank)
     try:
         signal = Trainer(setup, local if opt.gpu_ranks else -1, rank == 0).train()
     except torch.cuda.OutOfMemoryError:
@@ -53,6 +48,17 @@ def _train(setup: Setup, local: int, rank: int) -> int:
         dist.barrier()
         dist.destroy_process_group()
     return 128 + signal if signal else 0
+
+
+def _join_ranks(opt: Namespace, rank: int) -> None:
+    address, timeout = f"tcp://{opt.master_ip}:{opt.master_port}", timedelta(seconds=opt.timeout)
+    try:
+        dist.init_process_group(opt.gpu_backend, address, timeout, opt.world_size, rank)
+    except (RuntimeError, ValueError) as error:
+        raise UserError(
+            f"rank {rank} cannot join the others at {address}. Check master_ip, master_port and "
+            f"gpu_backend. {str(error).splitlines()[0]}"
+        ) from None
 
 
 def _train_rank(setup: Setup, local: int, rank: int, threads: int) -> None:

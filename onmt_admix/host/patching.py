@@ -1,6 +1,7 @@
 """Wrapping a function of the host."""
 
 import functools
+import inspect
 import sys
 from collections.abc import Callable
 from types import ModuleType
@@ -21,7 +22,8 @@ def wrap(owner: Any, name: str, mend: Callable[..., Any]) -> None:
         return mend(original, *args, **kwargs)
 
     wrapper.mend = mend  # type: ignore[attr-defined]
-    setattr(owner, name, wrapper)
+    # A class method is bound already.
+    setattr(owner, name, staticmethod(wrapper) if inspect.ismethod(original) else wrapper)
     if isinstance(owner, ModuleType):
         for module_name, module in list(sys.modules.items()):
             if module_name.startswith("onmt.") and vars(module).get(name) is original:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from onmt.modules import MultiHeadedAttention
-from onmt.transforms.misc import FilterTooLongTransform
+from onmt.transforms.misc import FilterTooLongTransform, PrefixTransform, SuffixTransform
 from onmt.utils import misc, optimizers
 
 from onmt_admix.host.patching import wrap
@@ -30,6 +30,11 @@ def _filter_pairs_only(original: Original, self: Any, example: Any, *args: Any, 
     return example if translating else original(self, example, *args, **kw)
 
 
+def _tags_in_order(original: Original, opt: Namespace) -> list[list[str]]:
+    """They come as sets, so each process, and each rank, would give them other ids."""
+    return [sorted(tags) for tags in original(opt)]
+
+
 def _attention_dropout_follows_mode(original: Original, self: Any, mode: bool = True) -> Any:
     """The fused GPU kernel is given `dropout_p` in validation too."""
     self.dropout_p = self.dropout.p if mode else 0.0
@@ -47,5 +52,7 @@ def _linear_decay(original: Original, opt: Namespace) -> Callable[[int], float] 
 def install() -> None:
     wrap(misc, "set_random_seed", _seed_zero_is_a_seed)
     wrap(FilterTooLongTransform, "apply", _filter_pairs_only)
+    for transform in (PrefixTransform, SuffixTransform):
+        wrap(transform, "get_specials", _tags_in_order)
     wrap(MultiHeadedAttention, "train", _attention_dropout_follows_mode)
     wrap(optimizers, "make_learning_rate_decay_fn", _linear_decay)

@@ -107,6 +107,13 @@ def test_files_that_are_not_utf8_lines(project, content, words):
     project.build_vocab().refused(*words)
 
 
+def test_a_name_that_only_hints_at_validation_is_refused_when_there_is_no_valid(project):
+    project.config["data"]["talks_dev"] = dict(project.config["data"]["valid"])
+    project.train(save_model="fine")
+    del project.config["data"]["valid"]
+    assert_refused(project, ["corpus talks_dev"])
+
+
 def test_mistakes_on_the_command_line_and_in_yaml(project):
     assert_refused(project, ["mean admix_lambda?"], "-admix_lamda", "5")
     project.write("twice.yaml", "seed: 1\nlayers: 2\nseed: 2\n")

@@ -1,9 +1,12 @@
 """Two ranks on the CPU, over gloo."""
 
 import socket
+import subprocess
+import sys
 
 import pytest
 import torch
+from projects import ADMIX
 
 from onmt_admix.core.checkpoint_names import saved_steps
 
@@ -38,3 +41,23 @@ def test_ranks_stop_early_together(project, ranks):
 def test_an_error_on_the_ranks_fails_the_command(project, ranks):
     result = project.try_train(**ranks, optim="sgd", learning_rate=1e30, train_steps=50)
     result.refused("not finite")
+
+
+def test_ranks_started_apart_share_seed_and_vocabulary(project, ranks):
+    """As on two machines. The command needs GPUs for that, so each rank is started directly."""
+    tags = {"src_prefix": "<a> <b> <c> <d>", "tgt_suffix": "<e> <f>"}
+    project.config["data"]["main"].update(tags)
+    project.config.update(
+        transforms=["prefix", "suffix", *ADMIX], optim="sgd", admix_precision="fp32"
+    )
+    start = (
+        "import sys; from onmt_admix.host import launch, parsing, run_setup;"
+        "setup = run_setup.check_run(parsing.parse_training(sys.argv[2:]));"
+        "launch._train(setup, 0, int(sys.argv[1]))"
+    )
+    config = project.save_config(**ranks, seed=None, timeout=100)
+    nodes = [subprocess.Popen([sys.executable, "-c", start, rank, *config]) for rank in "01"]
+    assert [node.wait(120) for node in nodes] == [0, 0]
+    seed = project.checkpoint("model_step_4.pt")["onmt_admix"]["seed"]
+    project.train(accum_count=[2], save_model="one", seed=seed)
+    torch.testing.assert_close(project.weights("model_step_4.pt"), project.weights("one_step_4.pt"))

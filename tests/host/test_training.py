@@ -60,6 +60,29 @@ def test_subword_transforms(project, transform):
     assert_trains_and_translates(project, "-config", "config.yaml", num_workers=2)
 
 
+def test_language_tags_with_validation_bleu(project):
+    for corpus in project.config["data"].values():
+        corpus.update(src_prefix="<from>", tgt_prefix="<to>")
+    project.config["transforms"] = ["prefix", *ADMIX]
+    project.build_vocab().ok()
+    tags = [
+        "-transforms",
+        "prefix",
+        "-src_prefix",
+        "<from>",
+        "-tgt_prefix",
+        "<to>",
+        "-tgt_file_prefix",
+    ]
+    assert_trains_and_translates(
+        project, *tags, valid_metrics=["BLEU"], scoring_debug=True, dump_preds="d"
+    )
+    assert not any(line.startswith("<to>") for line in project.lines("pred.txt"))
+    assert (
+        sum(line.startswith("PRED: ") for line in project.lines("d/preds.valid_step_13.txt")) == 20
+    )
+
+
 def test_separate_vocabularies_and_source_features(project):
     for name in ("train.src", "valid.src"):
         lines = [[f"{w}￨{len(w) % 2}" for w in line.split()] for line in project.lines(name)]
