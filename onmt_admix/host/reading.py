@@ -120,7 +120,7 @@ def _read_vocabulary(_: object, path: str, min_count: int) -> list[str]:
     rows = [line.replace("\t", " ").rstrip(" ").rpartition(" ") for line in lines]
     if not any(lines):
         raise UserError(f"{path} is empty. Run onmt_build_vocab.")
-    if not (rows[0][1] and rows[0][2].isdigit()):
+    if not any(space and count.isdigit() for _, space, count in rows):
         return lines
     for number, (line, (_, space, count)) in enumerate(zip(lines, rows, strict=True), 1):
         if line.strip() and not (space and count.isdigit()):

@@ -114,6 +114,11 @@ def test_a_name_that_only_hints_at_validation_is_refused_when_there_is_no_valid(
     assert_refused(project, ["corpus talks_dev"])
 
 
+def test_a_damaged_vocabulary_is_not_read_as_one_without_counts(project):
+    project.write("vocab", "# my words\n" + (project / "vocab").read_text())
+    assert_refused(project, ["vocab, line 1"])
+
+
 def test_mistakes_on_the_command_line_and_in_yaml(project):
     assert_refused(project, ["mean admix_lambda?"], "-admix_lamda", "5")
     project.write("twice.yaml", "seed: 1\nlayers: 2\nseed: 2\n")
