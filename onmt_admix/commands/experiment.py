@@ -7,6 +7,7 @@ example:
 """
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -36,10 +37,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--gpus",
         nargs="*",
-        default=[str(gpu) for gpu in range(torch.cuda.device_count())],
+        default=_visible_gpus(),
         metavar="ID",
         help="one run at a time per entry, so 0 0 shares a card (default: each GPU once)",
     )
+
+
+def _visible_gpus() -> list[str]:
+    """As the driver numbers them, since each run gets its own CUDA_VISIBLE_DEVICES."""
+    count, chosen = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    return chosen.split(",")[:count] if chosen else [str(gpu) for gpu in range(count)]
 
 
 def _log(line: str) -> None:

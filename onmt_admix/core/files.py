@@ -1,13 +1,24 @@
-"""Files that a kill leaves whole, old or new, and names for their content."""
+"""Requiring files, writing them so that a kill leaves one whole, and reading them only once."""
 
 import functools
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, TypeVar
 
+from onmt_admix.core.errors import UserError
 from onmt_admix.core.text import StrPath
+
+T = TypeVar("T")
+
+
+def require_file(path: Any, option: str, advice: str = "") -> None:
+    if not path:
+        raise UserError(f"{option} is not set.")
+    if not os.path.isfile(str(path)):
+        raise UserError(f"{option}: there is no file {path}.{advice}")
 
 
 @contextmanager
@@ -30,14 +41,20 @@ def write_lines(path: StrPath, lines: Iterable[str]) -> None:
         file.writelines(line + "\n" for line in lines)
 
 
-def digest(path: StrPath) -> str:
+def once_per_version(read: Callable[[str], T]) -> Callable[[StrPath], T]:
+    """Remember what `read` makes of a file, until the file changes."""
+    cached = functools.cache(lambda path, *version: read(path))
+
+    def lookup(path: StrPath) -> T:
+        status = os.stat(path)
+        return cached(os.fspath(path), status.st_ino, status.st_size, status.st_mtime_ns)
+
+    return lookup
+
+
+@once_per_version
+def digest(path: str) -> str:
     """A name for the file's content."""
-    status = os.stat(path)
-    return _digest(os.path.abspath(path), status.st_size, status.st_mtime_ns)
-
-
-@functools.cache
-def _digest(path: str, *version: int) -> str:
     total = hashlib.sha256()
     with open(path, "rb") as file:
         while block := file.read(2**22):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from onmt_admix.core.errors import UserError
+from onmt_admix.core.files import once_per_version
 from onmt_admix.core.text import clean, decode
 
 _BLOCK = 2**22
@@ -49,6 +50,10 @@ class LineIndex:
                 file.seek(start)
                 texts.append(clean(decode(file.read(end - start), self.path, line + 1)))
         return texts
+
+
+# The checks and the loader share one reading of each file.
+line_index = once_per_version(LineIndex)
 
 
 def parallel_length(*files: LineIndex) -> int:

@@ -20,6 +20,7 @@ from onmt_admix.core.text import read_lines
 from onmt_admix.core.yaml_files import read_mapping, write_mapping
 from onmt_admix.corpora.configs import MAX_SUBWORDS
 from onmt_admix.corpora.manifest import NAME, Manifest
+from onmt_admix.host.corpus_checks import check_corpora
 from onmt_admix.host.reading import surely_longer
 from onmt_admix.host.saved_model import Subwords, convert_to_ctranslate2
 
@@ -38,10 +39,15 @@ class Backtranslation:
     def run(self) -> tuple[int, Counter[str]]:
         """Returns the number of synthetic pairs, and of lines left out by reason."""
         config = read_mapping(self.config)
-        corpora = config.get("data")
-        if not isinstance(corpora, dict) or not corpora.keys() - {"valid"}:
-            raise UserError(f"{self.config} is not a training config: it has no corpus under data.")
+        if "data" not in config:
+            raise UserError(f"{self.config} is not a training config: it has no data.")
+        check_corpora(corpora := config["data"])
         subwords = Subwords(self.model)
+        if subwords.sources & {corpus["path_src"] for corpus in corpora.values()}:
+            raise UserError(
+                f"{self.model} translates in the same direction as {self.config}. "
+                "Back-translation needs a model from the target language to the source."
+            )
         source, target = self.out / "synthetic.src", self.out / "synthetic.tgt"
         held_out = _held_out(corpora)
         self._claim_folder(held_out)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from onmt_admix.core.checkpoint_names import path_for, saved_steps
+from onmt_admix.core.errors import UserError
 from onmt_admix.core.files import digest, replacing, write_lines
 from onmt_admix.core.yaml_files import write_mapping
 from onmt_admix.experiments.grid import Config
@@ -49,6 +50,7 @@ class Run:
     def __post_init__(self) -> None:
         self.folder = self.out / "runs" / fingerprint(self.config)
         self._save_model = str(self.folder / "model")
+        self._interval = self.config.get("save_checkpoint_steps", 5000)
         self._log, self._seconds = self.folder / "log", self.folder / "seconds"
 
     def train(self, slot: Slot, average: int) -> Path:
@@ -56,26 +58,30 @@ class Run:
         model, done = self.folder / f"average_{average}.pt", self.folder / "trained"
         with self.machine.holding(self.folder):
             if not done.exists():
-                self._train(slot)
-                # The config's own limit on checkpoints applies now that no stop can add one.
-                limit = self.config.get("keep_checkpoint", -1)
-                kept = self._regular()[-max(limit, average) if limit > 0 else 0 :]
-                for step in set(saved_steps(self._save_model)) - set(kept):
-                    path_for(self._save_model, step).unlink()
+                self._train(slot, average)
                 done.touch()
             if not model.exists():
-                paths = [path_for(self._save_model, step) for step in self._regular()[-average:]]
+                paths = self._last_checkpoints(average)
                 arguments = ["-models", *paths, "-output", model]
                 self.machine.call(slot, self._log, "onmt.bin.average_models", *arguments)
         return model
 
-    def _regular(self) -> list[int]:
+    def _last_checkpoints(self, count: int) -> list[Path]:
         """A stop leaves a checkpoint between the regular ones, which must not count."""
-        steps, every = saved_steps(self._save_model), self.config.get("save_checkpoint_steps", 5000)
-        return [step for step in steps if step == steps[-1] or (every and step % every == 0)]
+        saved = saved_steps(self._save_model)
+        regular = range(self._interval, saved[-1], self._interval) if self._interval else ()
+        wanted = [*regular, saved[-1]][-count:]
+        # A run that went on from another's checkpoint has none before its own first.
+        if wanted[0] < saved[0] and "train_from" not in self.config:
+            raise UserError(f"average: {count} needs more checkpoints. Raise keep_checkpoint.")
+        return [path_for(self._save_model, step) for step in wanted if step in saved]
 
-    def _train(self, slot: Slot) -> None:
-        config = {**self.config, "save_model": self._save_model, "keep_checkpoint": -1}
+    def _train(self, slot: Slot, average: int) -> None:
+        config = {**self.config, "save_model": self._save_model}
+        if (limit := config.get("keep_checkpoint", -1)) >= 0:
+            # Those that stops add, this start's included, must not push out regular ones.
+            stops = [s for s in saved_steps(self._save_model) if s % (self._interval or 1)]
+            config["keep_checkpoint"] = max(limit, average) + len(stops) + 1
         if slot.gpu:
             config["gpu_ranks"] = [0]
         if steps := saved_steps(self._save_model):

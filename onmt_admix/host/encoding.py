@@ -15,8 +15,7 @@ from onmt.inputters.text_corpus import get_corpora
 from onmt.transforms import TransformPipe, get_specials, get_transforms_cls, make_transforms
 
 from onmt_admix.core.batching import Sentences, Vocabulary
-from onmt_admix.core.line_index import parallel_length
-from onmt_admix.host.checks import line_index
+from onmt_admix.core.line_index import line_index, parallel_length
 from onmt_admix.host.reading import Example
 from onmt_admix.host.tokenisers import TOKENISERS, sample_repeatably, without_sampling
 

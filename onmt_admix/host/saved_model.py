@@ -26,6 +26,10 @@ class Subwords:
         if opt.n_src_feats or set(opt._all_transform) & {"prefix", "suffix"}:
             raise UserError(f"{path} needs source features or tags, so use onmt_translate for it.")
         checks.check_subword_models(opt)
+        # The files that it learnt to translate from, where their names are unambiguous.
+        self.sources = {
+            c["path_src"] for c in opt.data.values() if Path(c["path_src"]).is_absolute()
+        }
         names = trained_tokenisers(opt)
         transforms = make_transforms(opt, get_transforms_cls(names), None)
         self._pipe = TransformPipe.build_from([transforms[name] for name in names])

@@ -11,7 +11,8 @@ from onmt.utils.logging import init_logger
 from onmt.utils.parse import ArgumentParser
 
 from onmt_admix.core.errors import UserError
-from onmt_admix.core.line_index import parallel_length
+from onmt_admix.core.files import require_file
+from onmt_admix.core.line_index import line_index, parallel_length
 from onmt_admix.core.text import read_lines
 from onmt_admix.host import checkpoint_files, checks, reading
 from onmt_admix.host.parsing import given
@@ -26,14 +27,14 @@ def check_translation(opt: Namespace) -> None:
     checks.check_devices(opt)
     inputs = [("src", opt.src), *(("model", model) for model in opt.models)]
     for option, path in inputs + [("tgt", opt.tgt)] * bool(opt.tgt):
-        checks.require_file(path, option)
+        require_file(path, option)
         if os.path.isfile(opt.output) and os.path.samefile(path, opt.output):
             raise UserError(f"output would overwrite {path}. Choose another file.")
     for number, line in enumerate(read_lines(opt.src), 1):
         if reading.surely_longer(line, reading.LONGEST_SENTENCE):
             raise too_long(opt.src, number)
     if opt.tgt:
-        parallel_length(checks.line_index(opt.src), checks.line_index(opt.tgt))
+        parallel_length(line_index(opt.src), line_index(opt.tgt))
     with checks.host_complaints():
         ArgumentParser.validate_translate_opts(opt)
         ArgumentParser._get_all_transform_translate(opt)

@@ -44,3 +44,11 @@ def test_a_stopped_run_goes_on_from_its_last_whole_block(project, backtranslate)
     project.write("bt/synthetic.unfinished", "kept\n" * 2000 + "redone\n" * 7 + "tor")
     backtranslate("--beam", 1).ok()
     assert project.lines("bt/synthetic.src") == ["kept"] * 2000 + whole[2000:]
+
+
+def test_a_model_of_the_wanted_direction_is_refused(project, backtranslate):
+    project.config["data"]["main"]["path_src"] = str(project / "train.tgt")
+    project.train()
+    project.write("mono", "ga\n")
+    backtranslate("--model", "model_step_4.pt").refused("same direction")
+    assert not (project / "bt").exists()

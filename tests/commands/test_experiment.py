@@ -61,7 +61,7 @@ def test_a_failed_run_loses_no_other_and_only_changes_are_run_again(project, exp
 
 
 def test_a_stopped_experiment_goes_on_to_the_same_result(project, experiment):
-    systems = {"a": {"train_steps": 240, "save_checkpoint_steps": 100}}
+    systems = {"a": {"train_steps": 240, "save_checkpoint_steps": 100, "keep_checkpoint": 1}}
     command = [*experiment(systems, average=3), "--cores", "1"]
     with subprocess.Popen([BIN / "onmt_admix", *command]) as process:
         wait_for(lambda: any(p.stat().st_size for p in project.folder.glob("out/runs/*/*.jsonl")))
