@@ -41,7 +41,7 @@ def main() -> None:
             print(text, flush=True)
             marked = rf"(?s)(?<=<!-- {section} -->\n).*?(?=<!-- end -->)"
             page = args.page.read_text(encoding="utf-8")
-            page = re.sub(marked, text.replace("\\", r"\\") + "\n", page)
+            page = re.sub(marked, text.replace("\\", r"\\") + "\n", page, count=1)
             args.page.write_text(page, encoding="utf-8")
 
 
