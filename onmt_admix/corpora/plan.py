@@ -14,16 +14,16 @@ CPU_SECONDS = 4 * 3600  # the longest run that is planned for a machine without 
 @dataclass(frozen=True)
 class Size:
     from_pairs: int
-    cpu_speed: int  # a rough guess at AdMix's target tokens per second on two cores
+    cpu_speed: int  # roughly, AdMix's target tokens per second on two cores
     training: Training  # its run length is filled in later
 
 
 # Training: layers, width, feed-forward, heads, dropout, peak rate, warm-up, steps, batch.
 SIZES = [
-    Size(0, 25_000, Training(2, 128, 256, 4, 0.1, 0.004, 300, 0, 1024)),
-    Size(20_000, 12_000, Training(4, 128, 256, 4, 0.1, 0.004, 1000, 0, 2048)),
-    Size(100_000, 1_300, Training(6, 512, 1024, 4, 0.2, 0.0007, 4000, 0, 4096)),
-    Size(1_000_000, 1_000, Training(6, 512, 2048, 8, 0.1, 0.0007, 4000, 0, 4096, accumulated=8)),
+    Size(0, 11_000, Training(2, 128, 256, 4, 0.1, 0.004, 300, 0, 1024)),
+    Size(20_000, 6_500, Training(4, 128, 256, 4, 0.1, 0.004, 1000, 0, 2048)),
+    Size(100_000, 1_200, Training(6, 512, 1024, 4, 0.2, 0.0007, 4000, 0, 4096)),
+    Size(1_000_000, 750, Training(6, 512, 2048, 8, 0.1, 0.0007, 4000, 0, 4096, accumulated=8)),
 ]
 
 

@@ -26,6 +26,8 @@ def test_the_average_of_tied_models_is_their_mean(trained, project):
     project.run("onmt_average_models", "-models", *models, "-output", "mean.pt").ok()
     expected = sum(map(project.weights, models)) / 3
     torch.testing.assert_close(project.weights("mean.pt"), expected)
+    project.run("onmt_average_models", "-m", *models, "-o", "stock.pt", stock=True).ok()
+    assert not torch.allclose(project.weights("stock.pt"), expected, atol=1e-3)
     project.run("onmt_translate", "-model", "mean.pt", "-src", "valid.src").ok()
 
 

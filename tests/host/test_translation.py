@@ -49,6 +49,9 @@ def test_a_long_translation_of_a_short_line_is_whole_and_control_tokens_are_text
     project.train(train_steps=80, dropout=[0], transforms=["no_augment"], learning_rate=0.02)
     translate("x </s>\n", model="model_step_80.pt").ok()
     assert project.lines("pred.txt") == [long]
+    project.write("input", "\nx ＜/s＞\n")
+    project.run("onmt_translate", "-model", "model_step_80.pt", "-src", "input", stock=True).ok()
+    assert project.lines("pred.txt") == ["a b c d e f g"]  # cut, and a line short
     output = translate("x </s>\n", "-max_length", 3, model="model_step_80.pt").ok().output
     assert project.lines("pred.txt") == ["a b c"] and "did not end" in output
 
