@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from onmt_admix.core import noise
-from onmt_admix.core.divergences import JS, KL
+from onmt_admix.core.divergences import JS
 from onmt_admix.core.options import boolean, fraction, non_negative, one_of, option, positive
 from onmt_admix.core.pairs import Pairs, Side
 from onmt_admix.core.plan import Branch, Mix, Plan
@@ -25,7 +25,6 @@ class AdMix(Method):
     lambda_: float = option(10.0, non_negative, "λ: the weight of the Jensen-Shannon divergence")
     sides: str = option("both", one_of("both", "src", "tgt"), "both, src or tgt: what is mixed")
     residual: bool = option(True, boolean, "mix the clean sentence back in; false sets m = 1")
-    divergence: str = option("js", one_of("js", "kl"), "js, or kl for KL(clean‖mixed)")
     mixed_ce: bool = option(False, boolean, "add the mixed branch's cross-entropy to the loss")
 
     def plan(self, pairs: Pairs, rng: Generator) -> Plan:
@@ -43,4 +42,4 @@ class AdMix(Method):
             tgt=clean.tgt if self.sides == "src" else admix(pairs.tgt),
             labels=clean.labels if self.mixed_ce else None,
         )
-        return Plan(pairs, [clean, mixed], JS if self.divergence == "js" else KL, self.lambda_)
+        return Plan(pairs, [clean, mixed], JS, self.lambda_)

@@ -61,3 +61,8 @@ def test_leaving_out_an_operation_leaves_out_its_view():
     mixed = plan(operations=("admix_swap", "admix_drop"), gamma=0.5).branches[1].src
     assert mixed.ids.shape[2] == 3
     assert (np.sort(mixed.ids[..., 0], axis=1) == np.sort(PAIRS.src.ids, axis=1)).all()
+
+
+def test_mixed_ce_trains_the_mixed_branch_on_the_clean_labels():
+    clean, mixed = plan(mixed_ce=True).branches
+    assert mixed.labels is clean.labels

@@ -1,0 +1,6 @@
+# AdMix on the other training step, and two attempts to improve on it.
+systems:
+  AdMix: {method: &admix [admix_replace, admix_swap, admix_drop], seeds: [1, 2, 3]}
+  reference step fp32: {method: *admix, admix_step: reference, admix_precision: fp32}
+  mixed cross-entropy: {method: *admix, admix_mixed_ce: true, seeds: [1, 2, 3]}
+  both directions first: {method: *admix, admix_bidirectional_steps: 1900}
