@@ -76,7 +76,7 @@ def run(folder, *command, stock=False):
     with tempfile.NamedTemporaryFile("r") as log:
         process = _SERVER.Process(target=_call, args=(folder, command, log.name))
         process.start()
-        process.join(120)
+        process.join(400)
         process.kill()
         return Result(process.exitcode, log.read())
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import torch
-from onmt.modules import MultiHeadedAttention
+from onmt.modules import AverageAttention, MultiHeadedAttention
 from onmt.modules.position_ffn import PositionwiseFeedForward
 from onmt.modules.util_class import Elementwise
 from torch import Tensor
@@ -48,13 +48,23 @@ class MixingModel:
         return self._model.generator(states[real])
 
     def set_dropout(self, rates: Rates) -> None:
-        self._model.update_dropout(rates.outer, rates.attention)
+        """The host's `update_dropout` crashes on a CNN, and cannot raise a rate from zero."""
+        _set_rate(self._model, rates.outer)
         for module in self._model.modules():
-            # The host skips dropout for good in a module that was built without any.
-            if hasattr(module, "dropout_p") and not isinstance(module, MultiHeadedAttention):
-                module.dropout_p = rates.outer
-            if isinstance(module, PositionwiseFeedForward):
+            if isinstance(module, MultiHeadedAttention | AverageAttention):
+                _set_rate(module, rates.attention)
+            elif isinstance(module, PositionwiseFeedForward):
                 module.dropout_1.p = rates.inner
+
+
+def _set_rate(part: torch.nn.Module, rate: float) -> None:
+    for module in part.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = rate
+        elif isinstance(module, torch.nn.RNNBase):
+            module.dropout = rate
+        elif hasattr(module, "dropout_p"):
+            module.dropout_p = rate  # type: ignore[assignment]
 
 
 def _mixing(embeddings: Any) -> MixingEmbeddings:
