@@ -48,7 +48,7 @@ class MixingModel:
         return self._model.generator(states[real])
 
     def set_dropout(self, rates: Rates) -> None:
-        """The host's `update_dropout` crashes on a CNN, and cannot raise a rate from zero."""
+        """The host's `update_dropout` cannot raise a rate from zero."""
         _set_rate(self._model, rates.outer)
         for module in self._model.modules():
             if isinstance(module, MultiHeadedAttention | AverageAttention):

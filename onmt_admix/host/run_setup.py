@@ -20,8 +20,8 @@ from onmt_admix.step.hardware import has_native_bf16
 # Host options that the plugin's trainer cannot honour, and the values that it can.
 _SUPPORTED: dict[str, tuple[Any, ...]] = {
     "model_task": ("seq2seq",),
-    "encoder_type": ("transformer", "rnn", "brnn", "cnn", "mean"),
-    "decoder_type": ("transformer", "rnn", "cnn"),
+    "encoder_type": ("transformer", "rnn", "brnn", "mean"),
+    "decoder_type": ("transformer", "rnn"),  # the host cannot load a CNN's checkpoint
     "optim": ("sgd", "adagrad", "adadelta", "adam", "adafactor"),
     "generator_function": ("softmax",),
     "parallel_mode": ("data_parallel",),

@@ -57,6 +57,7 @@ def test_mistakes_in_any_config(project, changes, words):
         {"admix_residual": "maybe"},
         {"admix_precision": "fp8"},
         {"copy_attn": True},
+        {"encoder_type": "cnn"},
         {"generator_function": "sparsemax"},
         {"truncated_decoder": 5},
         {"lora_layers": ["w_1"]},

@@ -39,8 +39,8 @@ def assert_trains_and_translates(project, *translate, **changes):
         (RNN, "because of encoder_type: brnn"),
         ({**RNN, "rnn_type": "GRU", "input_feed": 0, "layers": 2}, "because of encoder_type"),
         (
-            {**RNN, "encoder_type": "cnn", "decoder_type": "cnn", "param_init": 0.1},
-            "because of encoder_type: cnn",
+            {**RNN, "encoder_type": "mean"},
+            "because of encoder_type: mean",
         ),
         (
             {"pos_ffn_activation_fn": "silu", "layer_norm": "rms"},
