@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from onmt_admix.commands.score import add_scoring_arguments, scoring_from
-from onmt_admix.core.errors import UserError
+from onmt_admix.core.errors import UserError, final_message
 from onmt_admix.core.tables import markdown_table
 from onmt_admix.core.text import read_lines
 from onmt_admix.evaluate.robustness import LEVELS, split_levels, write_noisy
@@ -70,4 +70,4 @@ def _translate(config: Path | None, model: Path, source: Path, output: Path) -> 
     command = [sys.executable, "-m", "onmt.bin.translate", *arguments]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
-        raise UserError(done.stderr.strip().rpartition("\n")[2].removeprefix("error: "))
+        raise UserError(final_message(done.stderr))

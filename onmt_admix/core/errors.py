@@ -22,3 +22,8 @@ def exit_on_user_error() -> Iterator[None]:
         sys.exit(
             f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
         )
+
+
+def final_message(output: str) -> str:
+    """What a command that failed said last, without the prefix that `exit_on_user_error` adds."""
+    return output.strip().rpartition("\n")[2].removeprefix("error: ")

@@ -52,4 +52,4 @@ def refuse_unknown(
 
 def write_mapping(path: StrPath, content: Mapping[str, Any]) -> None:
     with replacing(path) as scratch, open(scratch, "w", encoding="utf-8") as file:
-        yaml.safe_dump(dict(content), file, sort_keys=False, allow_unicode=True, width=200)
+        yaml.safe_dump(dict(content), file, sort_keys=False, allow_unicode=True, width=1000)

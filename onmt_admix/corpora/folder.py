@@ -11,9 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from onmt_admix.core.errors import UserError
+from onmt_admix.core.yaml_files import write_mapping
 from onmt_admix.corpora import configs, manifest, subwords
 from onmt_admix.corpora.configs import Options, Subwords, Training
 from onmt_admix.corpora.formats import Langs, Row
@@ -96,9 +95,8 @@ class Builder:
         common = (data, data / "run", self.subwords, training)
         train = configs.train_config(*common, method, gpu)
         translate = configs.translate_config(*common, record.scored_split, gpu)
-        for name, config in (("train.yaml", train), ("translate.yaml", translate)):
-            text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True, width=1000)
-            (self.stage / name).write_text(text, encoding="utf-8")
+        write_mapping(self.stage / "train.yaml", train)
+        write_mapping(self.stage / "translate.yaml", translate)
         record.write(self.stage)
         shutil.rmtree(self.scratch)
         # The manifest goes last: a folder that has one is whole.

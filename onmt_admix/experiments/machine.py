@@ -13,7 +13,7 @@ from queue import SimpleQueue
 
 from filelock import FileLock
 
-from onmt_admix.core.errors import UserError
+from onmt_admix.core.errors import UserError, final_message
 
 
 class Stopped(Exception):
@@ -62,8 +62,8 @@ class Machine:
         if status and (self.stopped_by or status == 128 + signal.SIGINT):
             raise Stopped
         if status:
-            last = log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise UserError(f"{last.removeprefix('error: ')} (status {status}, see {log})")
+            last = final_message(log.read_text(errors="replace"))
+            raise UserError(f"{last} (status {status}, see {log})")
 
     def stop(self, number: int) -> None:
         """Training saves a checkpoint on SIGTERM, and the next start goes on from it."""
