@@ -19,6 +19,7 @@ COMMANDS = {
     "robustness": "score models on text in which some words are replaced",
     "backtranslate": "make a synthetic corpus from monolingual text, and a config for it",
     "experiment": "train, score and compare a grid of systems and seeds",
+    "smt": "train a phrase-based baseline, or translate with one",
 }
 
 

@@ -8,11 +8,11 @@ examples:
 import argparse
 import re
 import shlex
-import signal
 import sys
 from pathlib import Path
 
 from onmt_admix.core.errors import UserError
+from onmt_admix.core.processes import exit_on_terminate
 from onmt_admix.corpora.folder import Prepared
 from onmt_admix.corpora.formats import Table
 from onmt_admix.corpora.own import prepare_own
@@ -87,12 +87,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    # As an exception, SIGTERM lets the half-written folder be removed.
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
+    with exit_on_terminate():
         prepared = _own(args) if args.corpus == "own" else _recipe(args)
-    finally:
-        signal.signal(signal.SIGTERM, previous)
     _report(prepared)
 
 

@@ -5,13 +5,14 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from onmt_admix.core.errors import UserError
+from onmt_admix.core.staging import STAGE, publish, staging
 from onmt_admix.core.yaml_files import write_mapping
 from onmt_admix.corpora import configs, manifest, subwords
 from onmt_admix.corpora.configs import Options, Subwords, Training
@@ -19,7 +20,6 @@ from onmt_admix.corpora.formats import Langs, Row
 from onmt_admix.corpora.manifest import Manifest, Split
 from onmt_admix.corpora.workers import chunked, map_ahead, start_pool
 
-STAGE = ".partial"
 CHUNK_PAIRS = 50_000
 
 
@@ -99,9 +99,7 @@ class Builder:
         write_mapping(self.stage / "translate.yaml", translate)
         record.write(self.stage)
         shutil.rmtree(self.scratch)
-        # The manifest goes last: a folder that has one is whole.
-        for path in sorted(self.stage.iterdir(), key=lambda path: path.name == manifest.NAME):
-            path.rename(self.out / path.name)
+        publish(self.stage, manifest.NAME)
         translation = self.out / Path(translate["output"]).relative_to(data)
         return Prepared(self.out, record, training, self.vocabularies, translation)
 
@@ -116,24 +114,7 @@ def require_pairs(split: str, pairs: int, dropped: Counter[str]) -> None:
 @contextmanager
 def building(out: Path, langs: Langs, tokenizer: dict[str, Any]) -> Iterator[Builder]:
     """A builder for a new or empty folder. Unless it finishes, nothing is left behind."""
-    if (out / STAGE).exists():
-        raise UserError(
-            f"another prepare is writing to {out}, or one was killed there. "
-            f"If none is running, delete {out / STAGE}."
-        )
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise UserError(f"{out} exists and is not an empty folder. Move it, or give another --out.")
-    created = [path for path in (out, *out.parents) if not path.exists()]
-    (out / STAGE).mkdir(parents=True)
-    with ExitStack() as stack:
-        stack.callback(_remove_stage, out, created)
-        builder = Builder(out, langs, tokenizer, stack.enter_context(start_pool()))
+    with staging(out, "prepare"), start_pool() as pool:
+        builder = Builder(out, langs, tokenizer, pool)
         builder.scratch.mkdir()
         yield builder
-
-
-def _remove_stage(out: Path, created: list[Path]) -> None:
-    shutil.rmtree(out / STAGE)
-    for folder in created:
-        if not any(folder.iterdir()):
-            folder.rmdir()

@@ -31,7 +31,7 @@ def prepare_own(
     with building(out, langs, subwords.RAW) as builder:
         dropped: dict[str, Counter[str]] = {name: Counter() for name in ("train", "valid", "test")}
         streams = {
-            name: _usable(_read(paths, langs, table), dropped[name], lenient=name == "test")
+            name: usable(_read(paths, langs, table), dropped[name], lenient=name == "test")
             for name, paths in inputs.items()
         }
         train = progress(streams.pop("train"), "Reading")
@@ -70,7 +70,7 @@ def _read(paths: Sequence[Path], langs: Langs, table: Table) -> Iterator[Row]:
     return chain(head, rows)
 
 
-def _usable(rows: Iterable[Row], dropped: Counter[str], lenient: bool) -> Iterator[Row]:
+def usable(rows: Iterable[Row], dropped: Counter[str], lenient: bool) -> Iterator[Row]:
     """A test set is `lenient`: leaving out its hard pairs would flatter the score."""
     for row in rows:
         short, long = len(row[0]), len(row[1])

@@ -10,6 +10,8 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from onmt_admix.core.processes import end_with_parent
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -19,11 +21,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def start_pool() -> Executor:
+def start_pool(workers: int | None = None) -> Executor:
+    return ProcessPoolExecutor(workers or cores(), initializer=_start_worker)
+
+
+def _start_worker() -> None:
     # Ctrl-C reaches the whole group. The parent alone answers it, and then ends the workers.
-    return ProcessPoolExecutor(
-        cores(), initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    )
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    end_with_parent()
 
 
 def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -129,9 +129,14 @@ def _metrics(
     lengths = {len(lines) for lines in (*systems, *references)}
     if len(lengths) != 1 or not references or not references[0]:
         raise UserError(f"systems and references need equal, non-zero lengths: {sorted(lengths)}.")
-    script = unspaced_script(references[0][:2000])
+    return [bleu_metric(references[0], scoring), CHRF(lowercase=scoring.lowercase)]
+
+
+def bleu_metric(reference: Lines, scoring: Scoring) -> BLEU:
+    """BLEU with the tokeniser that suits the reference's script."""
+    script = unspaced_script(reference[:2000])
     if scoring.tokenized:
-        words = " ".join(references[0]).split()
+        words = " ".join(reference).split()
         if script and sum(map(len, words)) > LONGEST_MEAN_WORD[script] * len(words):
             raise UserError(
                 "--tokenized: the reference has no spaces between its words, so BLEU would "
@@ -140,7 +145,6 @@ def _metrics(
     tokenizer = "none" if scoring.tokenized else scoring.bleu_tokenizer or TOKENIZERS[script]
     smoothing = "none" if scoring.tokenized else "exp"
     try:
-        bleu = BLEU(scoring.lowercase, force=True, tokenize=tokenizer, smooth_method=smoothing)
+        return BLEU(scoring.lowercase, force=True, tokenize=tokenizer, smooth_method=smoothing)
     except RuntimeError as error:  # says which extra package the tokeniser needs
         raise UserError(" ".join(str(error).split())) from None
-    return [bleu, CHRF(lowercase=scoring.lowercase)]
