@@ -77,7 +77,7 @@ def _flag(name: str) -> str:
 def run(args: argparse.Namespace) -> None:
     if missing := [name for name in ("eflomal", "kenlm") if not find_spec(name)]:
         raise UserError(
-            f'smt needs {" and ".join(missing)}. In a clone of onmt-admix, run: pip install ".[smt]"'
+            f'smt needs {" and ".join(missing)}. In a clone of onmt-admix: pip install ".[smt]"'
         )
     for name, (least, _, most, _) in _NUMBERS.items():
         if (value := getattr(args, name, None)) is not None and not least <= value <= most:

@@ -38,6 +38,7 @@ class System:
     seeds: list[int]
     backtranslate: bool
     published: float | None
+    phrase_based: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,10 @@ def read_grid(path: Path, corpus: Path | None, monolingual: Path | None, tokeniz
         monolingual and monolingual.is_file()
     ):
         raise UserError(f"{path} back-translates. Give --monolingual, a file of target-side text.")
+    if systems[0].phrase_based and (
+        values.get("robustness") or any(system.backtranslate for system in systems)
+    ):
+        raise UserError(f"{path}: robustness and backtranslate need a neural system listed first.")
     splits = values.get("splits", ["valid"])
     refuse_unknown(splits, {"valid", "test", *manifest.splits}, f"{path}, splits", "set")
     if values.get("average", 1) < 1:
@@ -112,6 +117,15 @@ def _system(
         or len(set(seeds)) < len(seeds)
     ):
         raise UserError(f"{where}: seeds must be different whole numbers of 0 or more.")
+    task = f"{manifest.recipe} {manifest.src_lang}-{manifest.tgt_lang}"
+    published = changes.get("published", {}).get(task)
+
+    if "smt" in changes.get("method", []):
+        if len(changes["method"]) > 1 or changes.keys() - {"method", "seeds", "published"}:
+            raise UserError(
+                f"{where}: method [smt] stands alone, with seeds and published at most."
+            )
+        return System(name, {"data": base.get("data")}, seeds, False, published, phrase_based=True)
 
     config = copy.deepcopy({**base, **{k: v for k, v in changes.items() if k not in _SYSTEM_KEYS}})
     if "method" in changes:
@@ -126,8 +140,6 @@ def _system(
     if (ranks := config.get("world_size", 1)) > 1:
         config["accum_count"] = [ranks * count for count in config.get("accum_count", [1])]
     config = {k: v for k, v in config.items() if k not in _SET_BY_THE_RUNNER and v is not None}
-    task = f"{manifest.recipe} {manifest.src_lang}-{manifest.tgt_lang}"
-    published = changes.get("published", {}).get(task)
     return System(name, config, seeds, changes.get("backtranslate", False), published)
 
 

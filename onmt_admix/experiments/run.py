@@ -88,11 +88,12 @@ class Run:
             config["train_from"] = str(path_for(self._save_model, steps[-1]))
             config.update(reset_optim="none", update_vocab=False)
         write_mapping(self.folder / "train.yaml", config)
+        self._call_timed(slot, "onmt.bin.train", "-config", self.folder / "train.yaml")
+
+    def _call_timed(self, slot: Slot, module: str, *arguments: object) -> None:
         before, start = self.seconds(), time.monotonic()
         try:
-            self.machine.call(
-                slot, self._log, "onmt.bin.train", "-config", self.folder / "train.yaml"
-            )
+            self.machine.call(slot, self._log, module, *arguments)
         finally:
             write_lines(self._seconds, [f"{before + time.monotonic() - start:.1f}"])
 

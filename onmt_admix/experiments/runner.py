@@ -14,6 +14,7 @@ from onmt_admix.evaluate import robustness
 from onmt_admix.evaluate.scores import Lines, Scores, score
 from onmt_admix.experiments.grid import Config, Grid, System, reversed_direction
 from onmt_admix.experiments.machine import Machine, Slot, Stopped
+from onmt_admix.experiments.phrase_run import PhraseRun, phrase_config
 from onmt_admix.experiments.run import Run, fingerprint
 from onmt_admix.host.parsing import parse_training, parse_translation
 
@@ -47,7 +48,8 @@ class Runner:
 
     def check_options(self) -> None:
         """A misspelt key in the last system should not show hours from now."""
-        checks = [(f"system {s.name}", parse_training, s.config) for s in self._grid.systems]
+        neural = [system for system in self._grid.systems if not system.phrase_based]
+        checks = [(f"system {s.name}", parse_training, s.config) for s in neural]
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "config")
             for where, parse, config in [
@@ -85,7 +87,11 @@ class Runner:
             if job.system.backtranslate
             else job.system.config
         )
-        run = job.run = self._run(config, job.seed)
+        run = job.run = (
+            PhraseRun(phrase_config(grid, config, job.seed), self._out, self._machine)
+            if job.system.phrase_based
+            else self._run(config, job.seed)
+        )
         self._log(f"{name}: in {run.folder}")
         model = run.train(slot, grid.average)
         for split in grid.splits:

@@ -15,24 +15,33 @@ _ENTITIES = {"|": "&#124;", "<": "&lt;", "&": "&amp;"}
 _CHARACTERS = {entity: character for character, entity in _ENTITIES.items()}
 _ESCAPED = re.compile("|".join(_CHARACTERS))
 _TO_ESCAPE = re.compile(rf"[|<]|(?={_ESCAPED.pattern})&")
-_JOINER_AT_HAN = regex.compile(rf"{JOINER}(?= ?\p{{Han}})|(?<=\p{{Han}} ?){JOINER}")
+# A Han character never carries a joiner, so that it is one word wherever it stands.
+_JOINT = f"(?:{JOINER} | {JOINER})"
+_AFTER_HAN = regex.compile(rf"(?<=\p{{Han}}){_JOINT}")
+_BEFORE_HAN = regex.compile(rf"{_JOINT}(?=\p{{Han}})")
+_BETWEEN_HAN = regex.compile(rf"(?<=\p{{Han}})(?:{_JOINT}| )(?=\p{{Han}})")
 # With no subwords to part them, a Han character and a Latin name after it would be one word.
 _TOKENIZER = pyonmttok.Tokenizer(**RAW, segment_alphabet_change=True)
 
 
 def split_target(line: str, raw: bool) -> list[str]:
     """Raw text is split as for the neural models of `prepare own`, but not into subwords."""
-    return _escape(_tokenize(line) if raw else line)
+    if raw:
+        line = _BETWEEN_HAN.sub(" ", _tokenize(line))
+        line = _AFTER_HAN.sub(f" {JOINER}", _BEFORE_HAN.sub(f"{JOINER} ", line))
+    return _escape(line)
 
 
 def split_source(line: str, raw: bool) -> list[str]:
-    """An unknown Han character is copied, and its joiner would glue it to a translated word."""
-    return _escape(_JOINER_AT_HAN.sub("", _tokenize(line)) if raw else line)
+    """A name amid Han characters may be copied, and must not stick to the words around it."""
+    if raw:
+        line = _AFTER_HAN.sub(" ", _BEFORE_HAN.sub(" ", _tokenize(line)))
+    return _escape(line)
 
 
 def join(words: Iterable[str], raw: bool) -> str:
     text = _ESCAPED.sub(lambda match: _CHARACTERS[match[0]], " ".join(words))
-    return clean(_TOKENIZER.detokenize(text.split())) if raw else text
+    return _BETWEEN_HAN.sub("", clean(_TOKENIZER.detokenize(text.split()))) if raw else text
 
 
 def _tokenize(line: str) -> str:
