@@ -35,7 +35,7 @@ def tune(
     for done in range(rounds + 1):
         work = partial(_candidates, model, metric, _CANDIDATES if done < rounds else 1)
         lists = list(chain.from_iterable(map_ahead(pool, work, chunked(pairs, LINES_PER_TASK))))
-        length, wanted, *counts = sum(rows[0, -10:].astype(int) for rows in lists)
+        length, wanted, *counts = np.sum([rows[0, -10:] for rows in lists], 0).astype(int)
         bleu = metric.compute_bleu(counts[:4], counts[4:], length, wanted, metric.smooth_method)
         log(f"Validation BLEU after {done} of {rounds} rounds of tuning: {bleu.score:.2f}")
         tried.append((bleu.score, model))
