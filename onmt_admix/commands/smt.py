@@ -23,7 +23,7 @@ from onmt_admix.smt.model import LANGUAGE_MODEL, NAME, TABLE, Model, Settings
 _NUMBERS = {
     "order": (2, 5, 6, "the language model's longest n-gram"),
     "phrase_length": (1, 7, 20, "the most words on each side of a phrase pair"),
-    "rounds": (0, 4, 50, "rounds of tuning"),
+    "rounds": (0, 6, 50, "rounds of tuning"),
     "distortion": (0, 6, 200, "the longest jump, in source words"),
     "beam": (1, 50, 10_000, "hypotheses kept in each stack"),
     "cores": (1, cores(), 1024, "how many to translate on"),

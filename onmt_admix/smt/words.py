@@ -1,6 +1,7 @@
 """From a line of text to the words of the model's files, and back."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import pyonmttok
@@ -33,8 +34,10 @@ def split_target(line: str, raw: bool) -> list[str]:
 
 
 def split_source(line: str, raw: bool) -> list[str]:
-    """A name amid Han characters may be copied, and must not stick to the words around it."""
+    """A word is found however its accents are encoded."""
+    line = unicodedata.normalize("NFC", line)
     if raw:
+        # A name amid Han characters may be copied, and must not stick to the words around it.
         line = _AFTER_HAN.sub(" ", _BEFORE_HAN.sub(" ", _tokenize(line)))
     return _escape(line)
 

@@ -128,6 +128,10 @@ def test_mark_up_in_the_text_stays_text(parts):
         assert join(words, raw) == line
 
 
+def test_a_source_word_is_the_same_with_separate_accents():
+    assert split_source("ha\u0308lt", False) == ["hält"]
+
+
 def test_chinese_is_split_into_characters_and_joined_again():
     line = "我们在2019年见Tom。"
     assert split_target(line, True) == [*"我们在", "￭2019￭", *"年见", "￭Tom", "￭。"]
