@@ -51,6 +51,16 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
+def assert_same_run(project, step, model="model", other="whole"):
+    import torch
+
+    assert torch.equal(*(project.weights(f"{name}_step_{step}.pt") for name in (model, other)))
+    curves = [
+        [(r["step"], r["ce"], r["divergence"]) for r in project.metrics(m)] for m in (model, other)
+    ]
+    assert curves[0] == curves[1]
+
+
 def _call(folder, command, log):
     os.chdir(folder)
     with open(log, "w") as file:

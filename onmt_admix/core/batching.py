@@ -29,6 +29,11 @@ class Sentences:
         columns = zip(*((part.ids, part.lengths, part.margins) for part in parts), strict=True)
         return cls(*map(np.concatenate, columns))
 
+    def take(self, rows: np.ndarray) -> "Sentences":
+        lengths = self.lengths[rows]
+        shift = np.repeat(self.starts[rows] - (np.cumsum(lengths) - lengths), lengths)
+        return Sentences(self.ids[np.arange(len(shift)) + shift], lengths, self.margins[rows])
+
     def padded(self, rows: np.ndarray, vocabulary: Vocabulary) -> Side:
         length, margins = self.lengths[rows], self.margins[rows]
         time = np.arange(length.max())

@@ -11,6 +11,7 @@ import torch.distributed as dist
 from onmt_admix.core.order import Order, Stream
 from onmt_admix.core.processes import follow_parent
 from onmt_admix.host.encoding import Encoded, Encoder
+from onmt_admix.host.remembering import MOST_PAIRS, Remembered
 
 # Lines per task. It is fixed, so that the result is the same for any number of processes.
 _TASK = 2048
@@ -34,6 +35,9 @@ def _encode_in_worker(corpus: int, lines: np.ndarray, seed: int) -> Encoded:
 class BucketReader:
     def __init__(self, encoders: Sequence[Encoder], order: Order, seed: int, workers: int):
         self._encoders, self._order, self._seed = encoders, order, seed
+        self._remembered = [
+            Remembered(e.size) if e.repeats and e.size <= MOST_PAIRS else None for e in encoders
+        ]
         self._pool = (
             ProcessPoolExecutor(workers, None, _start_worker, (encoders,)) if workers else None
         )
@@ -54,13 +58,17 @@ class BucketReader:
             if ranks > 1:
                 dist.all_gather_object(shares, shares[rank])
             bucket: Bucket = [[] for _ in self._encoders]
-            for i, (corpus, _, _) in enumerate(tasks):
+            for i, (corpus, lines, _) in enumerate(tasks):
                 bucket[corpus].append(shares[i % ranks][i // ranks])
+                if remembered := self._remembered[corpus]:
+                    remembered.add(lines, bucket[corpus][-1])
             return bucket
 
         return collect
 
     def _start(self, corpus: int, lines: np.ndarray, seed: int) -> Callable[[], Encoded]:
+        if (remembered := self._remembered[corpus]) and remembered.complete:
+            return partial(remembered.recall, lines)
         if self._pool:
             return self._pool.submit(_encode_in_worker, corpus, lines, seed).result
         return partial(self._encoders[corpus], lines, seed)

@@ -17,13 +17,15 @@ from onmt.transforms import TransformPipe, get_specials, get_transforms_cls, mak
 from onmt_admix.core.batching import Sentences, Vocabulary
 from onmt_admix.core.line_index import line_index, parallel_length
 from onmt_admix.host.reading import Example
-from onmt_admix.host.tokenisers import TOKENISERS, sample_repeatably, without_sampling
+from onmt_admix.host.tokenisers import TOKENISERS, sample_repeatably, samples, without_sampling
+from onmt_admix.methods import METHODS
 
 
 @dataclass
 class Encoded:
     src: Sentences
     tgt: Sentences
+    lines: np.ndarray  # where each pair came from
     skipped: Counter[str]
 
 
@@ -37,6 +39,12 @@ class Encoder:
         self.size = parallel_length(*self._files)
         self._opt, self._names = opt, opt.data[name]["transforms"]
         self._margins = self._count_tags(self._names, opt)
+
+    @property
+    def repeats(self) -> bool:
+        """Whether a line gives the same ids in every pass, whichever lines come with it."""
+        others = set(self._names) - {*METHODS, "filtertoolong", "prefix", "suffix"}
+        return others <= set(TOKENISERS) and not (others and samples(self._opt))
 
     @cached_property
     def _pipe(self) -> TransformPipe:
@@ -55,8 +63,8 @@ class Encoder:
             transform._set_seed(seed)
         skipped: Counter[str] = Counter()
         texts = zip(lines.tolist(), *(file.read(lines) for file in self._files), strict=True)
-        read = [ex for text in texts if (ex := self._corpus.example(*text, skipped))]
-        examples = self._transform(self._pipe, read)
+        read = [(text[0], ex) for text in texts if (ex := self._corpus.example(*text, skipped))]
+        examples = self._transform(self._pipe, [example for _, example in read])
         if len(examples) < len(read):
             skipped["filtered or merged by a transform"] = len(read) - len(examples)
         kept = []
@@ -79,6 +87,7 @@ class Encoder:
             _sentences(
                 [_ids(vocabs["tgt"], targets)], list(map(len, targets)), self._margins[1] + 1
             ),
+            np.array([read[ex["cid_line_number"]][0] for ex in kept], np.int64),
             skipped,
         )
 

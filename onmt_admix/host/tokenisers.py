@@ -43,6 +43,11 @@ def without_sampling(opt: Namespace) -> Namespace:
     return opt
 
 
+def samples(opt: Namespace) -> bool:
+    alphas = opt.src_subword_alpha, opt.tgt_subword_alpha
+    return any(alphas) or not {opt.src_subword_nbest, opt.tgt_subword_nbest} <= {0, 1}
+
+
 def adopt_transforms(opt: Namespace, training: Namespace, names: list[str]) -> None:
     """Make translation options apply the transforms `names` as a training run did."""
     training = without_sampling(training)

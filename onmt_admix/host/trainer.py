@@ -45,7 +45,6 @@ class Trainer:
         self._device = self._model.generator.weight.device
         self._optimiser = build_optimiser(self._model, opt, checkpoint)
         self._saved_step = self._optimiser.training_step - 1
-        self._updater = Updater(setup, self._model, self._optimiser)
         self._loader = Loader(opt, self._vocabs, setup.methods, self._seed)
         self._position = Position()
 
@@ -54,6 +53,7 @@ class Trainer:
             keep_tensorboard_folder(opt, checkpoint["opt"])
         self._host = build_trainer(opt, device_id, self._model, self._vocabs, self._optimiser)
         self._reporter = Reporter(opt, self._host.report_manager, self._saved_step + 1, first_rank)
+        self._updater = Updater(setup, self._model, self._optimiser, self._reporter.add)
         self._valid = validation_batches(opt, self._vocabs, device_id)
         if state:
             self._restore(state)
@@ -90,8 +90,7 @@ class Trainer:
 
     def _take_step(self, batches: list[Any]) -> None:
         opt, step, rate = self._opt, self._optimiser.training_step, self._optimiser.learning_rate()
-        if sums := self._updater(batches):
-            self._reporter.add(*sums)
+        self._updater(batches)
         if opt.average_decay > 0 and (step - 1) % opt.average_every == 0:
             if self._host.moving_average is None:
                 self._host.moving_average = [p.detach().clone() for p in self._model.parameters()]
@@ -99,6 +98,7 @@ class Trainer:
                 self._host._update_average(step)
         stopper = self._host.earlystopper
         if step % opt.report_every == 0:
+            self._updater.settle()
             self._reporter.training(step, rate, stopper and stopper.current_tolerance)
         if self._valid and step % opt.valid_steps == 0:
             average = self._host.moving_average
@@ -129,12 +129,13 @@ class Trainer:
         if not self._first_rank:
             return
         gradients, stopper = self._updater.gradients, self._host.earlystopper
+        loss_scale = [gradients.loss_scale.item(), gradients.calm.item()]
         state = {
             "seed": self._seed,
             "layout": self._loader.layout,
             "position": list(self._position),
             "sums": self._reporter.sums,
-            "loss_scale": [gradients.loss_scale, gradients.calm] if gradients.dynamic else None,
+            "loss_scale": loss_scale if gradients.dynamic else None,
             "early_stopping": stopper and stopping_state(stopper),
         }
         average = self._host.moving_average
@@ -148,7 +149,7 @@ class Trainer:
         self._reporter.restore(state["sums"])
         gradients, stopper = self._updater.gradients, self._host.earlystopper
         if gradients.dynamic and state["loss_scale"]:
-            gradients.loss_scale, gradients.calm = state["loss_scale"]
+            gradients.restore(*state["loss_scale"])
         if stopper and state["early_stopping"]:
             restore_stopping(stopper, state["early_stopping"])
         if "weights" in state and not self._opt.update_vocab:

@@ -1,11 +1,15 @@
-"""One update of the weights, from one batch per rank and accumulation."""
+"""One update of the weights, from one batch per rank and accumulation.
 
-from collections.abc import Sequence
+An update's figures are read once the next one is under way, so that a GPU never waits for Python.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 import torch.distributed as dist
 from onmt.utils.logging import logger
+from torch import Tensor
 
 from onmt_admix.core.errors import UserError
 from onmt_admix.core.order import Stream
@@ -15,22 +19,33 @@ from onmt_admix.host.loader import Batch
 from onmt_admix.host.run_setup import Setup
 from onmt_admix.step.base import Rates, Step
 from onmt_admix.step.gradients import Gradients
+from onmt_admix.step.hardware import Readout
 from onmt_admix.step.packed import PackedStep
 from onmt_admix.step.reference import ReferenceStep
 
 _MOST_FAILURES = 5
 
 
+def _build_step(setup: Setup, model: Any) -> Step:
+    smoothing = setup.opt.label_smoothing
+    if setup.obstacle:
+        return ReferenceStep(MixingModel(model), smoothing, setup.dtype)
+    if setup.fused:
+        from onmt_admix.step.gpu.step import FusedStep  # imports Triton
+
+        return FusedStep(packing.describe(model), smoothing, setup.dtype)
+    return PackedStep(packing.describe(model), smoothing, setup.dtype)
+
+
 class Updater:
-    def __init__(self, setup: Setup, model: Any, optimiser: Any):
+    """`report` is given the sums and counts of each update that was not skipped."""
+
+    def __init__(self, setup: Setup, model: Any, optimiser: Any, report: Callable[..., None]):
         opt = self._opt = setup.opt
-        self._optimiser, self._options = optimiser, setup.options
+        self._optimiser, self._options, self._report = optimiser, setup.options, report
         self._device = model.generator.weight.device
-        self._step: Step = (
-            ReferenceStep(MixingModel(model), opt.label_smoothing, setup.dtype)
-            if setup.obstacle
-            else PackedStep(packing.describe(model), opt.label_smoothing, setup.dtype)
-        )
+        self._step = _build_step(setup, model)
+        self._unread: tuple[int, Readout, list[int]] | None = None
         fp16 = setup.dtype == torch.float16
         self.gradients = Gradients(model.parameters(), opt.max_grad_norm, fp16, opt.loss_scale)
         self._rates: Rates | None = None
@@ -41,8 +56,7 @@ class Updater:
         opt = self._opt
         return opt.accum_count[self._stage(opt.accum_steps)] * opt.world_size
 
-    def __call__(self, batches: Sequence[Batch]) -> list[float] | None:
-        """Returns the step's sums for the reporter, or None if it had to be skipped."""
+    def __call__(self, batches: Sequence[Batch]) -> None:
         opt, number = self._opt, self._optimiser.training_step
         self._follow_dropout_schedule()
 
@@ -52,9 +66,8 @@ class Updater:
             sum(int(side.sum()) for side in sides) for sides in zip(*lengths, strict=True)
         )
         sentences = sum(len(batch.rows) for batch in batches)
-        scale = self.gradients.loss_scale / (
-            tgt_words if opt.normalization == "tokens" else sentences
-        )
+        loss_scale = self.gradients.loss_scale
+        scale = loss_scale / (tgt_words if opt.normalization == "tokens" else sentences)
 
         self.gradients.zero()
         sums = torch.zeros(3, device=self._device)
@@ -65,12 +78,35 @@ class Updater:
         if dist.is_initialized():
             dist.all_reduce(sums)
 
-        if not self.gradients.finish():
-            self._skip(number)
-            return None
-        self._failures = 0
-        self._optimiser.step()
-        return [*sums.tolist(), len(batches), sentences, src_words, tgt_words + sentences]
+        finite = self.gradients.finish()
+        figures = Readout(torch.stack([*sums, finite, loss_scale, self.gradients.loss_scale]))
+        self._apply(finite)
+        self.settle()
+        self._unread = number, figures, [len(batches), sentences, src_words, tgt_words + sentences]
+
+    def settle(self) -> None:
+        """Wait for the last update, and report it."""
+        if self._unread:
+            (number, figures, counts), self._unread = self._unread, None
+            *sums, finite, loss_scale, new_scale = figures.tolist()
+            if finite:
+                self._failures = 0
+                self._report(*sums, *counts)
+            elif new_scale < loss_scale:
+                logger.info(f"Step {number} skipped: fp16 loss scale now {new_scale:g}.")
+            else:
+                self._fail(number)
+
+    def _apply(self, finite: Tensor) -> None:
+        optimiser = self._optimiser
+        if optimiser._optimizer.param_groups[0].get("fused"):
+            optimiser._optimizer.found_inf = (~finite).float()  # the kernel skips by itself
+            optimiser.step()
+        elif finite:
+            optimiser.step()
+        else:
+            optimiser._training_step += 1
+            optimiser._decay_step += 1
 
     def _follow_dropout_schedule(self) -> None:
         stage = self._stage(self._opt.dropout_steps)
@@ -86,20 +122,13 @@ class Updater:
         if self._device.type == "cpu":
             torch.default_generator.manual_seed(seed)
         else:
-            torch.manual_seed(seed)
+            torch.cuda.manual_seed(seed)
 
     def _stage(self, starts: Sequence[int]) -> int:
         step = self._optimiser.training_step
         return max((i for i, start in enumerate(starts) if step > start), default=0)
 
-    def _skip(self, number: int) -> None:
-        self._optimiser._training_step += 1
-        self._optimiser._decay_step += 1
-        if self.gradients.lower_scale():
-            logger.info(
-                f"Step {number} skipped: fp16 loss scale now {self.gradients.loss_scale:g}."
-            )
-            return
+    def _fail(self, number: int) -> None:
         self._failures += 1
         logger.warning(f"Step {number} skipped: its gradient is not finite.")
         if self._failures == _MOST_FAILURES:
@@ -111,4 +140,5 @@ class Updater:
     @property
     def failing(self) -> bool:
         """While it is, the weights themselves may be what overflows, and are not worth saving."""
+        self.settle()
         return self._failures > 0

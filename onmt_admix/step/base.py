@@ -16,7 +16,7 @@ class Rates(NamedTuple):
 
 
 class Step(Protocol):
-    def __call__(self, plan: Plan, scale: float) -> Tensor:
+    def __call__(self, plan: Plan, scale: float | Tensor) -> Tensor:
         """Add the gradient of `scale` × the plan's loss to the parameters' `grad`.
 
         Returns three sums over the target tokens: cross-entropy, divergence, right guesses.

@@ -22,7 +22,7 @@ class ChunkedLoss:
     divergence: Divergence | None
     weight: float
     smoothing: float
-    scale: float
+    scale: float | Tensor
     chunk: int  # rows per matrix product
     block: int  # logits per element-wise pass: what the cache holds
 
@@ -50,16 +50,17 @@ class ChunkedLoss:
         p·(W − λ·Σg) + λ·g − W·ε/V, less (1 − ε) × its weight at each label.
         """
         branches, _, vocabulary = logits.shape
-        labelled, epsilon, strength = len(ids), self.smoothing, self.scale * self.weight
+        labelled, epsilon, scale = len(ids), self.smoothing, float(self.scale)
+        strength = scale * self.weight
         total = pad(weights.sum(2, keepdim=True), (0, 0, 0, 0, 0, branches - labelled))
         # Whatever is one number per token is computed here, outside the loop.
         size = max(1, self.block // (branches * vocabulary))
         per_token = (
             logits,
             ids,
-            weights * (-self.scale * (1 - epsilon)),
-            total * self.scale,
-            total[:labelled] * (self.scale * epsilon / vocabulary),
+            weights * (-scale * (1 - epsilon)),
+            total * scale,
+            total[:labelled] * (scale * epsilon / vocabulary),
         )
         seen = []
         for z, y, at_labels, share, floor in zip(

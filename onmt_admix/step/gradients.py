@@ -1,6 +1,8 @@
-"""All gradients in one buffer: zeroed, summed over ranks, checked and clipped in one go each."""
+"""All gradients in one buffer: zeroed, summed over ranks, checked and clipped in one go each.
 
-import math
+Nothing here waits for the device.
+"""
+
 from collections.abc import Iterable
 
 import torch
@@ -19,35 +21,32 @@ class Gradients:
         self._flat = trained[0].new_zeros(sum(sizes))
         for parameter, grad in zip(trained, self._flat.split(sizes), strict=True):
             parameter.grad = grad.view_as(parameter)
-        self._max_norm = max_norm
+        # One long fp32 sum loses digits on a CPU. A GPU sums as a tree.
+        self._pieces = self._flat.split(2**20 if self._flat.is_cpu else 2**30)
+        self._max_norm, self._fp16 = max_norm, fp16
         self.dynamic = fp16 and not fixed
-        self.loss_scale = (fixed or 2.0**16) if fp16 else 1.0
-        self.calm = 0
+        self.restore((fixed or 2.0**16) if fp16 else 1.0, 0)
+
+    def restore(self, loss_scale: float, calm: int) -> None:
+        self.loss_scale = self._flat.new_tensor(loss_scale, dtype=torch.float64)
+        self.calm = self._flat.new_tensor(calm, dtype=torch.int64)
 
     def zero(self) -> None:
         self._flat.zero_()
 
-    def finish(self) -> bool:
+    def finish(self) -> Tensor:
         """Make the gradients ready for the optimiser. False if they are not finite."""
         if dist.is_initialized():
             dist.all_reduce(self._flat)
-        # Norms of pieces, because one long fp32 sum loses digits.
-        pieces = torch.stack([piece.dot(piece) for piece in self._flat.split(2**20)])
-        norm = math.sqrt(pieces.sum().item()) / self.loss_scale
-        if not math.isfinite(norm):
-            return False
-        clip = min(1.0, self._max_norm / (norm + 1e-6)) if self._max_norm > 0 else 1.0
-        if clip != self.loss_scale:
-            self._flat.mul_(clip / self.loss_scale)
-        self.calm += 1
-        if self.dynamic and self.calm % self.CALM_STEPS == 0:
-            self.loss_scale *= 2
-        return True
-
-    def lower_scale(self) -> bool:
-        """After an overflow. False if the loss scale cannot have been its cause."""
-        if not self.dynamic or self.loss_scale <= 1:
-            return False
-        self.loss_scale /= 2
-        self.calm = 0
-        return True
+        scale, squares = self.loss_scale, torch.stack([piece.dot(piece) for piece in self._pieces])
+        norm = squares.sum().double().sqrt() / scale
+        if self._max_norm > 0:
+            self._flat.mul_((self._max_norm / (norm + 1e-6)).clamp(max=1) / scale)
+        elif self._fp16:
+            self._flat.mul_(1 / scale)
+        finite = norm.isfinite()
+        if self.dynamic:
+            self.calm = (self.calm + 1) * finite
+            raised = torch.where(self.calm % self.CALM_STEPS == 0, scale * 2, scale)
+            self.loss_scale = torch.where(finite, raised, (scale / 2).clamp(min=1))
+        return finite

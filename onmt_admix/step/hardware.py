@@ -3,6 +3,8 @@
 import ctypes
 import os
 import platform
+import shutil
+from importlib.util import find_spec
 
 import torch
 
@@ -15,6 +17,30 @@ def has_native_bf16(device: torch.device) -> bool:
     # A torch that is too old to tell is also too slow in bf16.
     tests = ("_is_avx512_bf16_supported", "_is_amx_tile_supported")
     return any(getattr(torch.cpu, test, bool)() for test in tests)
+
+
+def lacks_for_fusing(device: torch.device) -> str | None:
+    """What the fused step needs and this machine does not have."""
+    if device.type != "cuda" or torch.version.hip or not has_native_bf16(device):
+        return "an NVIDIA GPU of compute capability 8.0 or more"
+    if torch.__version__ < "2.11" or not find_spec("triton"):
+        return "torch 2.11 or later with Triton"
+    if not any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang"))):
+        return "a C compiler"
+    return None
+
+
+class Readout:
+    """Numbers on their way from the device. Only `tolist` waits, and only for them."""
+
+    def __init__(self, values: torch.Tensor):
+        self._values = values.to("cpu", non_blocking=True)
+        self._copied = torch.cuda.current_stream().record_event() if values.is_cuda else None
+
+    def tolist(self) -> list[float]:
+        if self._copied:
+            self._copied.synchronize()
+        return self._values.tolist()
 
 
 def keep_freed_memory() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,13 +32,14 @@ class Layout:
         self.query_width = int(lengths.max())
         self.key_width = round_up(self.query_width, KEY_MULTIPLE)
         self._starts = np.cumsum(lengths) - lengths
-        self._sentence = np.pad(np.repeat(np.arange(len(lengths)), lengths), self._filler)
-        self.position = np.arange(self.rows) - self._starts[self._sentence]
-        self.position[self.tokens :] = 0
+        self.filler = self.rows - self.tokens
+        self._sentence = np.pad(np.repeat(np.arange(len(lengths)), lengths), (0, self.filler))
+        self._position = np.arange(self.rows) - self._starts[self._sentence]
+        self._position[self.tokens :] = 0
 
-    @property
-    def _filler(self) -> tuple[int, int]:
-        return 0, self.rows - self.tokens
+    @cached_property
+    def queries(self) -> "Route":
+        return self.route([self.query_width])
 
     def padding_mask(self) -> Tensor:
         """[sentences · heads, 1, keys], to be added to attention scores."""
@@ -58,10 +60,11 @@ class Layout:
             time = np.arange(width)
             row = np.where(time < self.lengths[:, None], self._starts[:, None] + time, self.tokens)
             slots.append(((row * len(widths) + part) * self.heads)[:, None] + head[:, None])
-            slot = (self._sentence[:, None] * self.heads + head) * width + self.position[:, None]
+            slot = (self._sentence[:, None] * self.heads + head) * width + self._position[:, None]
             rows.append(sum(sizes[:part]) + slot)
         return Route(
-            self,
+            self.rows,
+            self.tokens,
             widths,
             sizes,
             torch.as_tensor(np.concatenate(slots, axis=None), device=self.device),
@@ -73,7 +76,8 @@ class Layout:
 class Route:
     """Each direction is one gather, and is the other one's backward pass."""
 
-    layout: Layout
+    rows: int
+    tokens: int
     widths: Sequence[int]
     sizes: list[int]
     slot_sources: Tensor
@@ -91,11 +95,9 @@ class Route:
         return rows.reshape(len(self.row_sources), -1).index_select(0, self.slot_sources)
 
     def _to_rows(self, slots: Tensor) -> Tensor:
-        rows = slots.new_empty(
-            self.layout.rows, len(self.row_sources) // self.layout.rows * slots.size(1)
-        )
+        rows = slots.new_empty(self.rows, len(self.row_sources) // self.rows * slots.size(1))
         torch.index_select(slots, 0, self.row_sources, out=rows.view(-1, slots.size(1)))
-        rows[self.layout.tokens :] = 0
+        rows[self.tokens :] = 0
         return rows
 
 

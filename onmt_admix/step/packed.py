@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from onmt_admix.core.plan import Mix, Plan
+from onmt_admix.core.plan import Plan
 from onmt_admix.step.base import Rates
 from onmt_admix.step.chunked_loss import ChunkedLoss
 from onmt_admix.step.layout import Layout
 from onmt_admix.step.ops import Dropout
-from onmt_admix.step.transformer import Forward, Transformer
+from onmt_admix.step.padded_attention import PaddedAttention
+from onmt_admix.step.rows import Tokens
+from onmt_admix.step.transformer import Attentions, Forward, Transformer
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Sizes:
     def suiting(cls, device: torch.device) -> "Sizes":
         """A CPU is fastest on what its cores' caches hold; an accelerator on few, large kernels."""
         if device.type != "cpu":
-            return cls(slice=2**20, chunk=4096, block=2**27)
+            return cls(slice=2**20, chunk=4096, block=2**25)
         threads = torch.get_num_threads()
         return cls(slice=1536 * max(threads, 2), chunk=512 * max(threads, 2), block=2**18 * threads)
 
@@ -45,8 +47,8 @@ class PackedStep:
     def set_dropout(self, rates: Rates) -> None:
         self._dropouts = [Dropout(rate) for rate in rates]
 
-    def __call__(self, plan: Plan, scale: float) -> Tensor:
-        forward = Forward(self.dtype, *self._dropouts)
+    def __call__(self, plan: Plan, scale: float | Tensor) -> Tensor:
+        forward = Forward(self.model, self.dtype, *self._dropouts)
         loss = ChunkedLoss(
             forward.projection(self.model.generator),
             plan.divergence,
@@ -64,55 +66,41 @@ class PackedStep:
         return torch.stack([self._run(plan, part, forward, loss) for part in slices]).sum(0)
 
     def _run(self, plan: Plan, part: np.ndarray, forward: Forward, loss: ChunkedLoss) -> Tensor:
-        """Forward and backward for the sentences in `part`."""
-        model, branches = self.model, plan.branches
-        src_lengths, tgt_lengths = plan.pairs.src.length[part], plan.pairs.tgt.length[part] - 1
-        src_at, tgt_at = _tokens(part, src_lengths), _tokens(part, tgt_lengths)
-        src = Layout(np.tile(src_lengths, len(branches)), model.heads, self.device)
-        tgt = Layout(np.tile(tgt_lengths, len(branches)), model.heads, self.device)
-
-        x = self._embed(model.encoder.table, [branch.src for branch in branches], src_at, src)
-        memory = forward.run(model.encoder, x, src)
-        y = self._embed(model.decoder.table, [branch.tgt for branch in branches], tgt_at, tgt)
-        states = forward.run(model.decoder, y, tgt, (memory, src))
-        states = states[: tgt.tokens].unflatten(0, (len(branches), -1))
-
-        labels = [branch.labels for branch in branches if branch.labels]
-        next_token = (tgt_at[0], tgt_at[1] + 1)
-        ids = self._tensor(np.stack([mix.ids[next_token][..., 0] for mix in labels]))
-        weights = self._tensor(np.stack([mix.weights[next_token] for mix in labels]))
-        sums, grad = loss(states.detach(), ids, weights)
-        states.backward(grad)
-        return sums
-
-    def _embed(
-        self, table: nn.Embedding, mixes: Sequence[Mix], at: tuple[np.ndarray, ...], layout: Layout
-    ) -> Tensor:
-        """[rows, size]: each branch's weighted sums, then empty bags for the filler rows."""
-        tokens = len(at[0])
-        ids = np.concatenate([mix.ids[at][..., 0] for mix in mixes], axis=None)
-        weights = np.concatenate([mix.weights[at] for mix in mixes], axis=None)
-        views = np.repeat([mix.weights.shape[2] for mix in mixes], tokens)
-        offsets = np.pad(views.cumsum(), (1, layout.rows - layout.tokens - 1), mode="edge")
-        offsets[0] = 0
-        x = nn.functional.embedding_bag(
-            self._tensor(ids),
-            table.weight,
-            self._tensor(offsets),
-            mode="sum",
-            per_sample_weights=self._tensor(weights),
+        lengths = plan.pairs.src.length[part], plan.pairs.tgt.length[part] - 1
+        branches = len(plan.branches)
+        src, tgt = (Layout(np.tile(n, branches), self.model.heads, self.device) for n in lengths)
+        src_tokens, tgt_tokens = (Tokens(part, n) for n in lengths)
+        arrays = pack(plan, src_tokens, tgt_tokens, src.filler, tgt.filler)
+        tensors = [[torch.as_tensor(a, device=self.device) for a in group] for group in arrays]
+        attentions = Attentions(
+            PaddedAttention(src), PaddedAttention(tgt, causal=True), PaddedAttention(tgt, src)
         )
-        for branch, mix in enumerate(mixes):
-            if mix.sigma:
-                rows = x[branch * tokens : (branch + 1) * tokens]
-                rows.add_(torch.randn_like(rows), alpha=mix.sigma)
-        return x
-
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.as_tensor(array, device=self.device)
+        return differentiate(forward, loss, attentions, branches, *tensors)
 
 
-def _tokens(sentences: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sentence and the position of each real token."""
-    row, position = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
-    return sentences[row], position
+def pack(
+    plan: Plan, src: Tokens, tgt: Tokens, src_filler: int = 0, tgt_filler: int = 0
+) -> list[list[np.ndarray]]:
+    """The source, target and labels that `differentiate` takes."""
+    return [
+        src.inputs([branch.src for branch in plan.branches], src_filler),
+        tgt.inputs([branch.tgt for branch in plan.branches], tgt_filler),
+        tgt.labels([branch.labels for branch in plan.branches if branch.labels]),
+    ]
+
+
+def differentiate(
+    forward: Forward,
+    loss: ChunkedLoss,
+    attentions: Attentions,
+    branches: int,
+    src: Sequence[Tensor],
+    tgt: Sequence[Tensor],
+    labels: Sequence[Tensor],
+) -> Tensor:
+    """Forward and backward. Returns the step's three sums."""
+    tokens = labels[0].size(1)
+    states = forward(src, tgt, attentions)[: branches * tokens].unflatten(0, (branches, tokens))
+    sums, grad = loss(states.detach(), *labels)
+    states.backward(grad)
+    return sums

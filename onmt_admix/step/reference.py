@@ -28,7 +28,7 @@ class ReferenceStep:
     smoothing: float
     dtype: torch.dtype
 
-    def __call__(self, plan: Plan, scale: float) -> Tensor:
+    def __call__(self, plan: Plan, scale: float | Tensor) -> Tensor:
         with torch.autocast(self.model.device.type, self.dtype, self.dtype != torch.float32):
             log_probs = [
                 self.model.logits(plan.pairs, branch).float().log_softmax(-1)

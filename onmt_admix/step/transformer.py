@@ -6,12 +6,23 @@ norms and softmax stay in fp32, and matrix products run in the compute type.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from onmt_admix.step.layout import Layout, Route
 from onmt_admix.step.ops import Dropout, Projection
+from onmt_admix.step.rows import embed
+
+# From the rows of [query, key and value together] or [query, key and value], the table of relative
+# positions and a dropout, to the rows of context. The dropout's scale is left to the caller.
+Attend = Callable[[Sequence[Tensor], nn.Embedding | None, Dropout], Tensor]
+
+
+class Attentions(NamedTuple):
+    source: Attend
+    target: Attend
+    across: Attend
 
 
 @dataclass
@@ -60,8 +71,15 @@ class Transformer:
 class Forward:
     """One batch's pass. Each matrix is cast once, however many slices the batch is cut into."""
 
-    def __init__(self, dtype: torch.dtype, outer: Dropout, attention: Dropout, inner: Dropout):
-        self.dtype = dtype
+    def __init__(
+        self,
+        model: Transformer,
+        dtype: torch.dtype,
+        outer: Dropout,
+        attention: Dropout,
+        inner: Dropout,
+    ):
+        self.model, self.dtype = model, dtype
         self.dropout, self.attention_dropout, self.inner_dropout = outer, attention, inner
         self._projections: dict[tuple[nn.Linear, ...], Projection] = {}
 
@@ -70,60 +88,54 @@ class Forward:
             self._projections[layers] = Projection(layers, self.dtype)
         return self._projections[layers]
 
-    def run(
-        self, stack: Stack, x: Tensor, layout: Layout, source: tuple[Tensor, Layout] | None = None
+    def __call__(self, src: Sequence[Tensor], tgt: Sequence[Tensor], attend: Attentions) -> Tensor:
+        """From each side's inputs to the decoder's final states."""
+        memory = self._run(self.model.encoder, src, attend.source)
+        return self._run(self.model.decoder, tgt, attend.target, (memory, attend.across))
+
+    def _run(
+        self,
+        stack: Stack,
+        inputs: Sequence[Tensor],
+        attend: Attend,
+        source: tuple[Tensor, Attend] | None = None,
     ) -> Tensor:
-        """Embeddings [rows, size] to final states. A decoder gets the encoder's as `source`."""
-        if stack.positions is not None:
-            positions = stack.positions[torch.as_tensor(layout.position, device=x.device)]
-            x = positions.add(x, alpha=x.size(1) ** 0.5)
+        x = embed(stack.table, stack.positions, inputs)
         # The projections learn in the backward pass, which must run under frozen embeddings too.
         x = (self.dropout.zero(x) * self.dropout.scale).requires_grad_()
+        norms = [*(layer.attention.norm for layer in stack.layers), stack.norm]
+        h = norms[0](x).to(self.dtype)
+        for layer, next_norm in zip(stack.layers, norms[1:], strict=True):
+            block, cross, last = layer.attention, layer.cross_attention, layer.feed_forward
+            qkv = self.projection(block.query, block.key, block.value)(h)
+            y = attend([qkv], block.relative, self.attention_dropout)
+            x, h = self._add(x, block.output, y, self.attention_dropout, (cross or last).norm)
+            if cross and source:
+                memory, across = source
+                q = self.projection(cross.query)(h)
+                kv = self.projection(cross.key, cross.value)(memory)
+                y = across([q, kv], cross.relative, self.attention_dropout)
+                x, h = self._add(x, cross.output, y, self.attention_dropout, last.norm)
+            y = self.activate(self.projection(last.inner)(h), last.activation, self.inner_dropout)
+            x, h = self._add(x, last.output, y, self.inner_dropout, next_norm)
+        return h
 
-        queries = layout.route([layout.query_width])
-        own = layout.route([layout.query_width, layout.key_width, layout.key_width])
-        mask = layout.causal_mask() if source else layout.padding_mask()
-        if source:
-            memory, across = source[0], source[1].route([source[1].key_width] * 2)
-            source_mask = source[1].padding_mask()
+    def _add(
+        self, x: Tensor, output: nn.Linear, y: Tensor, owed: Dropout, norm: nn.Module
+    ) -> tuple[Tensor, Tensor]:
+        """x + dropout(output(y)), and its norm. y still lacks the scale of the dropout `owed`."""
+        y = self.projection(output)(y, bias_scale=1 / owed.scale)
+        return self.join(x, y, self.dropout, owed.scale * self.dropout.scale, norm)
 
-        for layer in stack.layers:
-            block = layer.attention
-            qkv = self.projection(block.query, block.key, block.value)(self._norm(block.norm, x))
-            x = self._attend(x, block, own.to_heads(qkv), mask, queries)
-            if cross := layer.cross_attention:
-                q = queries.to_heads(self.projection(cross.query)(self._norm(cross.norm, x)))
-                kv = across.to_heads(self.projection(cross.key, cross.value)(memory))
-                x = self._attend(x, cross, q + kv, source_mask, queries)
-            x = self._feed_forward(x, layer.feed_forward)
-        return self._norm(stack.norm, x)
+    # The element-wise work between the products, which a GPU compiles.
 
-    def _norm(self, norm: nn.Module, x: Tensor) -> Tensor:
-        return norm(x).to(self.dtype)
+    @staticmethod
+    def join(
+        x: Tensor, y: Tensor, dropout: Dropout, scale: float, norm: nn.Module
+    ) -> tuple[Tensor, Tensor]:
+        x = x.add(dropout.zero(y), alpha=scale)
+        return x, norm(x).to(y.dtype)
 
-    def _attend(
-        self, x: Tensor, block: Attention, heads: list[Tensor], mask: Tensor, queries: Route
-    ) -> Tensor:
-        q, k, v = heads  # [sentences · heads, time, head size]
-        scores = torch.bmm(q, k.mT)
-        if block.relative:
-            reach = block.relative.num_embeddings // 2
-            time = torch.arange(k.size(1), device=x.device)
-            distance = (time - time[: q.size(1), None]).clamp(-reach, reach)
-            relations = block.relative(distance + reach).to(self.dtype)
-            scores = scores + torch.einsum("bqd,qkd->bqk", q, relations)
-        weights = mask.add(scores, alpha=q.size(2) ** -0.5).softmax(-1).to(self.dtype)
-        weights = self.attention_dropout.zero(weights)
-        context = torch.bmm(weights, v)
-        if block.relative:
-            context = context + torch.einsum("bqk,qkd->bqd", weights, relations)
-        return self._add(x, block.output, queries.from_heads(context), self.attention_dropout.scale)
-
-    def _feed_forward(self, x: Tensor, block: FeedForward) -> Tensor:
-        inner = block.activation(self.projection(block.inner)(self._norm(block.norm, x)))
-        return self._add(x, block.output, self.inner_dropout.zero(inner), self.inner_dropout.scale)
-
-    def _add(self, x: Tensor, output: nn.Linear, y: Tensor, owed: float) -> Tensor:
-        """x + dropout(output(owed · y)), where `owed` is the scale of the dropout on y."""
-        y = self.projection(output)(y, bias_scale=1 / owed)
-        return x.add(self.dropout.zero(y), alpha=owed * self.dropout.scale)
+    @staticmethod
+    def activate(x: Tensor, activation: Callable[[Tensor], Tensor], dropout: Dropout) -> Tensor:
+        return dropout.zero(activation(x))

@@ -6,7 +6,7 @@ import signal
 import psutil
 import pytest
 import torch
-from projects import ADMIX, wait_for
+from projects import ADMIX, assert_same_run, wait_for
 
 from onmt_admix.core.checkpoint_names import saved_steps
 from onmt_admix.host import checkpoint_files
@@ -39,14 +39,6 @@ def alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
-
-
-def assert_same_run(project, step, model="model", other="whole"):
-    assert torch.equal(*(project.weights(f"{name}_step_{step}.pt") for name in (model, other)))
-    curves = [
-        [(r["step"], r["ce"], r["divergence"]) for r in project.metrics(m)] for m in (model, other)
-    ]
-    assert curves[0] == curves[1]
 
 
 @pytest.mark.parametrize(

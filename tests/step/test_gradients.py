@@ -20,9 +20,12 @@ def test_gradients_are_unscaled_and_then_clipped(fp16, max_norm, expected):
 
 def test_the_loss_scale_halves_on_overflow_down_to_one_and_grows_when_calm():
     (a, _), gradients = make(max_norm=0, fp16=True)
-    a.grad += torch.inf
-    assert not gradients.finish()
-    assert [gradients.lower_scale() for _ in range(17)] == [True] * 16 + [False]
+    scales = []
+    for _ in range(17):
+        a.grad.fill_(torch.inf)
+        assert not gradients.finish()
+        scales.append(gradients.loss_scale.item())
+    assert scales == [2**n for n in range(15, -1, -1)] + [1]
     gradients.zero()
     assert all(gradients.finish() for _ in range(Gradients.CALM_STEPS))
     assert gradients.loss_scale == 2

@@ -2,102 +2,72 @@
 
 from dataclasses import replace
 
-import batches
-import numpy as np
 import pytest
 import torch
-from onmt.model_builder import build_model
+from stepping import (
+    ALLOWED_OPTIONS,
+    GPU,
+    RAGGED,
+    assert_agrees,
+    assert_close_in_norm,
+    host_model,
+    make_plan,
+    outcome,
+    reference,
+)
 
 from onmt_admix.core.plan import Branch, Plan
-from onmt_admix.host import packing, resuming
-from onmt_admix.host.embedding import MixingModel
+from onmt_admix.host import packing
 from onmt_admix.methods import METHODS
 from onmt_admix.methods.admix import AdMix
 from onmt_admix.step.base import Rates
 from onmt_admix.step.ops import Dropout
 from onmt_admix.step.packed import PackedStep, Sizes
-from onmt_admix.step.reference import ReferenceStep
 
-RAGGED = [(9, 4), (1, 19), (17, 1), (5, 5), (3, 16), (16, 15)]
 ODD_SIZES = Sizes(slice=50, chunk=23, block=500)
 
 
-def host_model(project, **changes):
-    base = {"layers": 2, "dropout": [0], "attention_dropout": [0], "param_init": 0.4}
-    setup = project.setup(**{**base, "vocab_size_multiple": 1, **changes})
-    assert setup.obstacle is None
-    torch.manual_seed(0)
-    return build_model(setup.opt, setup.opt, resuming.vocabularies(setup.opt, None), None, -1)
+def packed(model, dtype=torch.float32, sizes=ODD_SIZES):
+    return PackedStep(packing.describe(model), 0.1, dtype, sizes)
 
 
-def steps(model, dtype=torch.float32, sizes=ODD_SIZES):
-    packed = PackedStep(packing.describe(model), 0.1, dtype, sizes)
-    return ReferenceStep(MixingModel(model), 0.1, torch.float32), packed
+def steps(model):
+    found = [reference(model), packed(model, sizes=None)]
+    if GPU:
+        from onmt_admix.step.gpu.step import FusedStep
 
-
-def make_plan(model, method, lengths=RAGGED):
-    pairs = batches.pairs(lengths, model.generator.out_features)
-    return method.plan(pairs, np.random.default_rng(0))
-
-
-def outcome(step, model, plan):
-    model.zero_grad()
-    sums = step(plan, 0.25)
-    return sums, {name: p.grad.clone() for name, p in model.named_parameters() if p.requires_grad}
-
-
-def assert_steps_agree(model, plan, sizes=ODD_SIZES):
-    expected, got = (outcome(step, model, plan) for step in steps(model, sizes=sizes))
-    torch.testing.assert_close(got, expected, rtol=1e-3, atol=1e-4)
+        found.append(FusedStep(packing.describe(model), 0.1, torch.float32))
+    return found
 
 
 @pytest.mark.parametrize(
     "changes",
-    [
-        {},
-        {"share_embeddings": False, "share_decoder_embeddings": False},
-        {"share_embeddings": False},
-        {"pos_ffn_activation_fn": "gelu"},
-        {"add_qkvbias": True, "add_ffnbias": True},
-        {"position_encoding": False, "max_relative_positions": 3},
-        {"position_encoding": False},
-        {"position_encoding_type": "SinusoidalConcat"},
-        {"self_attn_type": "scaled-dot", "heads": 1, "norm_eps": 0.1},
-        {"layers": None, "enc_layers": 3, "dec_layers": 1},
-        {"freeze_encoder": True},
-        {"freeze_word_vecs_enc": True, "freeze_word_vecs_dec": True},
-    ],
+    ALLOWED_OPTIONS,
     ids=str,
 )
 @pytest.mark.parametrize("lengths", [RAGGED, [(1, 1)], [(16, 15)]], ids=len)
 def test_loss_and_every_gradient_agree_for_each_allowed_option(project, changes, lengths):
     model = host_model(project, **changes)
-    assert_steps_agree(model, make_plan(model, AdMix(gamma=0.4), lengths))
+    assert_agrees(packed(model), model, make_plan(model, AdMix(gamma=0.4), lengths))
 
 
 @pytest.mark.parametrize("name", [name for name in METHODS if name != "gaussian_noise"])
 @pytest.mark.parametrize("sizes", [ODD_SIZES, None])
 def test_every_method_agrees(project, name, sizes):
     model = host_model(project)
-    assert_steps_agree(model, make_plan(model, METHODS[name]()), sizes)
+    assert_agrees(packed(model, sizes=sizes), model, make_plan(model, METHODS[name]()))
 
 
 @pytest.mark.parametrize(("dtype", "error"), [(torch.bfloat16, 0.08), (torch.float16, 0.02)])
 def test_low_precision_stays_close(project, dtype, error):
     model = host_model(project, pos_ffn_activation_fn="gelu")
-    plan = make_plan(model, AdMix())
-    reference, packed = steps(model, dtype)
-    sums, expected = outcome(reference, model, plan)
-    for step in (packed, replace(reference, dtype=dtype)):
-        got_sums, got = outcome(step, model, plan)
-        torch.testing.assert_close(got_sums[:2], sums[:2], rtol=error, atol=0)
-        for name in expected:
-            assert (got[name] - expected[name]).norm() < error * expected[name].norm(), name
+    for step in (packed(model, dtype), reference(model, dtype)):
+        assert_close_in_norm(step, model, make_plan(model, AdMix()), error)
 
 
 def test_the_reference_is_equations_2_to_6(project):
     """One pair, with the mixed embeddings summed by hand and fed past the host's tables."""
-    model = host_model(project)
+    model = host_model(project, gpu=False)
     plan = make_plan(model, AdMix(gamma=0.5), [(6, 5)])
     src, tgt = (torch.tensor(side.ids) for side in (plan.pairs.src, plan.pairs.tgt))
 
@@ -124,19 +94,18 @@ def test_the_reference_is_equations_2_to_6(project):
     (0.25 * (ce + 10 * js)).backward()
     expected = {name: parameter.grad.clone() for name, parameter in model.named_parameters()}
 
-    sums, got = outcome(steps(model)[0], model, plan)
+    sums, got = outcome(reference(model), model, plan)
     torch.testing.assert_close(sums[:2], torch.stack([ce, js]), rtol=1e-4, atol=1e-5)
     torch.testing.assert_close(got, expected, rtol=1e-3, atol=1e-5)
 
 
-@pytest.mark.parametrize("which", [0, 1], ids=["reference", "packed"])
 @pytest.mark.parametrize("dropout", [(0, 0, 0), (0.2, 0, 0), (0, 0.2, 0), (0.01, 0, 0.3)])
-def test_with_gamma_zero_only_dropout_tells_the_branches_apart(project, which, dropout):
+def test_with_gamma_zero_only_dropout_tells_the_branches_apart(project, dropout):
     model = host_model(project)
-    step = steps(model)[which]
-    step.set_dropout(Rates(*dropout))
-    divergence = step(make_plan(model, AdMix(gamma=0)), 1)[1].item()
-    assert divergence > 0.005 if any(dropout) else abs(divergence) < 1e-5
+    for step in steps(model):
+        step.set_dropout(Rates(*dropout))
+        divergence = step(make_plan(model, AdMix(gamma=0)), 1)[1].item()
+        assert divergence > 0.005 if any(dropout) else abs(divergence) < 1e-5
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
@@ -162,8 +131,9 @@ def test_random_noise_is_as_strong_as_the_references(project, noise):
     noisy = Branch(*(replace(mix, sigma=noise[3]) for mix in (clean.src, clean.tgt)), clean.labels)
     plan = Plan(plan.pairs, [noisy, noisy], plan.divergence)
     sums = []
-    for step in steps(model, sizes=None):
+    for step in steps(model):
         step.set_dropout(Rates(*noise[:3]))
         sums.append(step(plan, 1).tolist())
-    assert sums[1][0] == pytest.approx(sums[0][0], rel=0.003)
-    assert sums[1][1] == pytest.approx(sums[0][1], rel=0.03)
+    for ce, divergence, _ in sums[1:]:
+        assert ce == pytest.approx(sums[0][0], rel=0.003)
+        assert divergence == pytest.approx(sums[0][1], rel=0.03)
