@@ -18,6 +18,7 @@ from onmt_admix.corpora.formats import Table
 from onmt_admix.corpora.own import prepare_own
 from onmt_admix.corpora.published import prepare_recipe
 from onmt_admix.corpora.recipes import RECIPES
+from onmt_admix.corpora.subwords import read_merges
 
 OWN_HELP = """Prepare your own corpus. Each set is two aligned files (text or SGML), or one file
 (tab-separated or TMX). Any of them may be gzipped.
@@ -32,9 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     corpora = parser.add_subparsers(dest="corpus", required=True, metavar="CORPUS")
 
     def add_corpus(name: str, summary: str, description: str) -> argparse.ArgumentParser:
-        return corpora.add_parser(
+        command = corpora.add_parser(
             name, help=summary, description=description, formatter_class=parser.formatter_class
         )
+        command.add_argument(
+            "--merges", type=Path, metavar="FILE", help="subword-nmt's BPE codes, for both sides"
+        )
+        return command
 
     own = add_corpus("own", "your own text, TSV, TMX or SGML files", OWN_HELP)
     own.add_argument(
@@ -65,6 +70,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--quotes",
         choices=["csv", "text"],
         help="whether a table's quotation marks wrap cells or are part of the sentences",
+    )
+    own.add_argument(
+        "--tokenized", action="store_true", help="the text is split into words, and stays so"
     )
     own.add_argument("--steps", type=int, help="training steps (default: to suit the corpus)")
 
@@ -110,13 +118,15 @@ def _own(args: argparse.Namespace) -> Prepared:
             raise UserError(f"--{name} takes one file or two, not {len(paths)}. Join them first.")
     if (args.columns or args.quotes) and all(len(paths) == 2 for paths in inputs.values()):
         raise UserError("--columns and --quotes are for a set in one tab-separated file.")
-    return prepare_own((src, tgt), inputs, args.out, Table(args.columns, args.quotes), args.steps)
+    table, codes = Table(args.columns, args.quotes), args.merges and read_merges(args.merges)
+    return prepare_own((src, tgt), inputs, args.out, table, args.steps, args.tokenized, codes)
 
 
 def _recipe(args: argparse.Namespace) -> Prepared:
     recipe = RECIPES[args.corpus]
     out = args.out or Path("data", recipe.name + ("-reverse" if args.reverse else ""))
-    prepared = prepare_recipe(recipe, out, args.raw, args.mirror, args.reverse)
+    codes = args.merges and read_merges(args.merges)
+    prepared = prepare_recipe(recipe, out, args.raw, args.mirror, args.reverse, codes)
     for name, standard in recipe.published.items():
         if (pairs := prepared.manifest.splits[name].pairs) != standard:
             print(

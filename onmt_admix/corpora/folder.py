@@ -3,7 +3,7 @@
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from onmt_admix.core.errors import UserError
+from onmt_admix.core.files import write_lines
 from onmt_admix.core.yaml_files import write_mapping
 from onmt_admix.corpora import configs, manifest, subwords
 from onmt_admix.corpora.configs import Options, Subwords, Training
@@ -70,14 +71,23 @@ class Builder:
         require_pairs(name, pairs, dropped)
         self.splits[name] = Split(names[0], names[1:], pairs, dict(dropped))
 
-    def learn_subwords(self, shared: bool, merges: int, sampled: bool = False) -> list[int]:
-        """Write the BPE models and vocabularies. Returns each side's number of subwords."""
+    def make_subwords(
+        self, shared: bool, merges: int | Sequence[str], sampled: bool = False
+    ) -> list[int]:
+        """Write the BPE models and vocabularies. Returns each side's number of subwords.
+
+        `merges` is how many to learn, or the lines of a model.
+        """
         self.subwords = Subwords(self.langs, shared, self.tokenizer)
         models = [self.stage / name for name in self.subwords.names("bpe")]
-        corpora = [self.tokens[0] + self.tokens[1]] if shared else self.tokens
-        print(f"Learning {merges:,} merges{'' if shared else ' per side'}", file=sys.stderr)
-        for tokens, model in zip(corpora, models, strict=False):
-            subwords.learn_merges(tokens, merges, model, sampled)
+        if isinstance(merges, int):
+            corpora = [self.tokens[0] + self.tokens[1]] if shared else self.tokens
+            print(f"Learning {merges:,} merges{'' if shared else ' per side'}", file=sys.stderr)
+            for tokens, model in zip(corpora, models, strict=False):
+                subwords.learn_merges(tokens, merges, model, sampled)
+        else:
+            for model in models:
+                write_lines(model, merges)
         sides = list(self.pool.map(subwords.split_tokens, self.tokens, models))
         vocabularies = [sides[0] + sides[1]] if shared else sides
         for counts, name in zip(vocabularies, self.subwords.names("vocab"), strict=False):

@@ -1,4 +1,4 @@
-"""Preparing a user's own corpus. The text stays raw: the host tokenises it, reversibly."""
+"""Preparing a user's own corpus. Raw text stays raw: the host tokenises it, reversibly."""
 
 import random
 from collections import Counter
@@ -26,9 +26,11 @@ def prepare_own(
     out: Path,
     table: Table,
     steps: int | None = None,
+    tokenized: bool = False,
+    codes: Sequence[str] | None = None,
 ) -> Prepared:
     """`inputs` gives one or two files for "train" and, if there are any, "valid" and "test"."""
-    with building(out, langs, subwords.RAW) as builder:
+    with building(out, langs, subwords.PRETOKENIZED if tokenized else subwords.RAW) as builder:
         dropped: dict[str, Counter[str]] = {name: Counter() for name in ("train", "valid", "test")}
         streams = {
             name: _usable(_read(paths, langs, table), dropped[name], lenient=name == "test")
@@ -49,7 +51,7 @@ def prepare_own(
 
         pairs, gpu = builder.splits["train"].pairs, has_gpu()
         shared, merges = _same_alphabet(*builder.tokens), plan.choose_merges(pairs, gpu)
-        sides = builder.learn_subwords(shared, merges if shared else merges // 2, sampled=True)
+        sides = builder.make_subwords(shared, codes or merges // (1 if shared else 2), sampled=True)
         training = plan.choose_training(pairs, max(sides) + pairs, gpu, cores(), steps)
         return builder.finish("own", training, plan.METHOD, gpu)
 

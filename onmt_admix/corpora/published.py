@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import chain
@@ -27,6 +27,7 @@ def prepare_recipe(
     raw: Path | None = None,
     mirror: str | None = None,
     reverse: bool = False,
+    codes: Sequence[str] | None = None,
 ) -> Prepared:
     """Read the raw files from the folder `raw`, or else download them."""
     src, tgt = recipe.langs
@@ -53,7 +54,7 @@ def prepare_recipe(
             write("valid", valid, Counter())
         else:
             write("train", rows, dropped)
-        builder.learn_subwords(recipe.shared_vocabulary, recipe.merges)
+        builder.make_subwords(recipe.shared_vocabulary, codes or recipe.merges)
         lowercase = recipe.words.lowercase
         return builder.finish(recipe.name, recipe.training, ADMIX, has_gpu(), lowercase)
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import pyonmttok
 
-from onmt_admix.core.text import escape
+from onmt_admix.core.errors import UserError
+from onmt_admix.core.text import escape, read_lines
 from onmt_admix.corpora.workers import progress
 
 # Options of the host's onmt_tokenize transform. Joiners record where there was no space, so that
@@ -68,6 +69,20 @@ def learn_merges(tokens: Counter[str], merges: int, path: Path, sampled: bool) -
     # The learner fails with nothing to merge, as in pure Chinese. One pair is too rare to learn.
     learner.ingest("\U0010fffd\U0010fffc")
     learner.learn(str(path))
+
+
+def read_merges(path: Path) -> list[str]:
+    lines = read_lines(path)
+    merges = [next(lines, "")]
+    if merges != ["#version: 0.2"]:
+        raise UserError(f"{path}, line 1: expected `#version: 0.2`, as subword-nmt writes it.")
+    for number, line in enumerate(lines, 2):
+        if line and len(line.split()) != 2:
+            raise UserError(f"{path}, line {number}: a merge is two symbols with a space between.")
+        merges += [line] if line else []
+    if len(merges) == 1:
+        raise UserError(f"{path} holds no merges.")
+    return merges
 
 
 def split_tokens(tokens: Counter[str], model: Path) -> Counter[str]:

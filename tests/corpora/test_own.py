@@ -168,3 +168,21 @@ def test_the_configs_train_and_translate_from_anywhere(own, pairs, write, tmp_pa
     host("onmt_translate", "translate.yaml", "-src", new.name, "-min_length", "5")
     (translation,) = (out / "run" / "valid.hyp.en").read_text().splitlines()
     assert translation and "￭" not in translation
+
+
+def test_tokenised_text_and_given_merges_are_kept(own, pairs, write):
+    codes = write("codes", ["\ufeff#version: 0.2\r", "d o\r", "do g,</w>\r", ""])
+    assert own("--tokenized", "--merges", codes, train=pairs).tokenized
+    assert (OUT / "bpe.shared").read_text() == "#version: 0.2\nd o\ndo g,</w>\n"
+    words = {line.split()[0] for line in (OUT / "vocab.shared").read_text().splitlines()}
+    assert {word for word in words if len(word.strip("￭")) > 1} == {"do￭", "dog,"}
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [(["d o"], "line 1"), (["#version: 0.2", "d o 7"], "line 2"), (["#version: 0.2"], "no merges")],
+)
+def test_bad_merges_are_refused(own, pairs, write, lines, message):
+    with pytest.raises(SystemExit, match=f"codes.*{message}"):
+        own("--merges", write("codes", lines), train=pairs)
+    assert not OUT.exists()

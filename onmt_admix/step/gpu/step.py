@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,6 +10,7 @@ from torch import Tensor
 from onmt_admix.core.plan import Plan
 from onmt_admix.step.base import Rates
 from onmt_admix.step.gpu.attention import FusedAttention
+from onmt_admix.step.gpu.compiling import compiled
 from onmt_admix.step.gpu.graphs import Graphs
 from onmt_admix.step.gpu.loss import FusedLoss
 from onmt_admix.step.layout import round_up
@@ -23,22 +23,9 @@ _LOGITS = 2**27  # per chunk of the loss
 _FILLER_SENTENCE = 16
 
 
-def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Once for all row counts, and without timing kernels that round differently."""
-    compiled = torch.compile(function, dynamic=False, options={"deterministic": True})
-
-    def call(*arguments: Any) -> Any:
-        for argument in arguments:
-            if isinstance(argument, Tensor):
-                torch._dynamo.maybe_mark_dynamic(argument, 0)
-        return compiled(*arguments)
-
-    return call
-
-
 class _CompiledForward(Forward):
-    join = staticmethod(_compiled(Forward.join))
-    activate = staticmethod(_compiled(Forward.activate))
+    join = staticmethod(compiled(Forward.join))
+    activate = staticmethod(compiled(Forward.activate))
 
 
 class _FusibleDropout(Dropout):
