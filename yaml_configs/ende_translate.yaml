@@ -22,6 +22,7 @@ tgt_subword_model: data/wmt14-ende/bpe.shared
 tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 
 beam_size: 4
+admix_full_beam: true
 length_penalty: wu
 alpha: 0.6
 self_attn_type: scaled-dot

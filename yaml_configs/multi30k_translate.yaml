@@ -22,6 +22,7 @@ tgt_subword_model: data/multi30k/bpe.shared
 tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution': True}"
 
 beam_size: 5
+admix_full_beam: true
 length_penalty: avg
 alpha: 1.0
 self_attn_type: scaled-dot

@@ -157,6 +157,7 @@ def translate_config(
         "transforms": ["onmt_tokenize"],
         **subwords.options(data),
         "beam_size": training.beam,
+        "admix_full_beam": True,
         "length_penalty": penalty,
         "alpha": alpha,
         "self_attn_type": "scaled-dot",

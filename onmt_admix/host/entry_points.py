@@ -20,6 +20,7 @@ from onmt_admix.host.parsing import StrictParser
 from onmt_admix.host.patching import wrap
 from onmt_admix.host.run_setup import check_run
 from onmt_admix.host.translation_checks import check_translation
+from onmt_admix.step.hardware import naming_options_to_lower
 
 Original = Callable[..., Any]
 
@@ -56,8 +57,9 @@ def _translate(_: Original, opt: Namespace) -> None:
                 write_lines(getattr(opt, side), read_lines(path))
         check_translation(opt)
         set_random_seed(opt.seed, use_gpu(opt))
-        engine = InferenceEnginePY(opt)
-        engine.infer_file()
+        with naming_options_to_lower("batch_size or beam_size"):
+            engine = InferenceEnginePY(opt)
+            engine.infer_file()
         engine.terminate()
 
 

@@ -16,7 +16,7 @@ from onmt_admix.core.errors import UserError, exit_on_user_error
 from onmt_admix.core.processes import end_with_parent, on_stop_signal
 from onmt_admix.host.run_setup import Setup
 from onmt_admix.host.trainer import Trainer
-from onmt_admix.step.hardware import keep_freed_memory, limit_kernel_caches
+from onmt_admix.step.hardware import keep_freed_memory, limit_kernel_caches, naming_options_to_lower
 
 
 def train(setup: Setup) -> None:
@@ -37,13 +37,11 @@ def _train(setup: Setup, local: int, rank: int) -> int:
         torch.cuda.set_device(local)
     if opt.world_size > 1:
         _join_ranks(opt, rank)
-    try:
+    with naming_options_to_lower(
+        "batch_size (and raise accum_count to keep the tokens per update), or valid_batch_size if "
+        "it happened in validation"
+    ):
         signal = Trainer(setup, local if opt.gpu_ranks else -1, rank == 0).train()
-    except torch.cuda.OutOfMemoryError:
-        raise UserError(
-            "The GPU ran out of memory. Lower batch_size (and raise accum_count to keep the "
-            "tokens per update), or valid_batch_size if it happened in validation."
-        ) from None
     if opt.world_size > 1:
         dist.barrier()
         dist.destroy_process_group()

@@ -37,7 +37,19 @@ class TrainerOptions(Options):
     )
 
 
-OPTION_GROUPS: tuple[type[Options], ...] = (TrainerOptions, *dict.fromkeys(METHODS.values()))
+@dataclass(frozen=True)
+class TranslationOptions(Options):
+    prefix = "admix"
+    full_beam: bool = option(
+        False, boolean, "search on until beam_size translations have ended, not just the best one"
+    )
+
+
+OPTION_GROUPS: tuple[type[Options], ...] = (
+    TrainerOptions,
+    TranslationOptions,
+    *dict.fromkeys(METHODS.values()),
+)
 
 
 class MethodTransform(Transform):

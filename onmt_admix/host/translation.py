@@ -19,6 +19,7 @@ from onmt_admix.core.text import clean, read_lines, unescape
 from onmt_admix.host import reading
 from onmt_admix.host.parsing import given
 from onmt_admix.host.patching import wrap
+from onmt_admix.host.transforms import TranslationOptions
 
 # Less than the host's bucket, past which it loses the order.
 _BLOCK = 8192
@@ -44,6 +45,11 @@ class LineTranslator:
         self._transforms = make_transforms(opt, classes, translator.vocabs)
         self._cut = 0
         self._stretch = 0 if "max_length" in given(opt) else _OUTPUT_PER_INPUT
+        # The host stops when its best beam ends, so no longer one is left for the length penalty
+        # to prefer. It does wait for `n_best` of them.
+        searching = not (translator.sample_from_topk or translator.sample_from_topp)
+        full = searching and TranslationOptions.read(vars(opt)).full_beam
+        self._finished_beams = max(opt.n_best, opt.beam_size) if full else opt.n_best
         translator.translate_batch = self._translate_with_room
 
     def __call__(
@@ -103,7 +109,9 @@ class LineTranslator:
         translator = self._translator
         room = max(self._opt.max_length, self._stretch * batch["src"].size(1))
         translator.max_length = min(room, _LONGEST_OUTPUT)
+        translator.n_best = self._finished_beams
         result = Translator.translate_batch(translator, batch, attn_debug)
+        translator.n_best = self._opt.n_best
         self._cut += sum(
             int(best[0][-1]) != translator._tgt_eos_idx for best in result["predictions"]
         )

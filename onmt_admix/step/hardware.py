@@ -4,9 +4,13 @@ import ctypes
 import os
 import platform
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 import torch
+
+from onmt_admix.core.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -28,6 +32,14 @@ def lacks_for_fusing(device: torch.device) -> str | None:
     if not any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang"))):
         return "a C compiler"
     return None
+
+
+@contextmanager
+def naming_options_to_lower(options: str) -> Iterator[None]:
+    try:
+        yield
+    except torch.cuda.OutOfMemoryError:
+        raise UserError(f"The GPU ran out of memory. Lower {options}.") from None
 
 
 class Readout:

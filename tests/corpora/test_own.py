@@ -171,11 +171,11 @@ def test_the_configs_train_and_translate_from_anywhere(own, pairs, write, tmp_pa
 
 
 def test_tokenised_text_and_given_merges_are_kept(own, pairs, write):
-    codes = write("codes", ["\ufeff#version: 0.2\r", "d o\r", "do g,</w>\r", ""])
+    codes = write("codes", ["\ufeff#version: 0.2\r", "d o\r", "do g</w>\r", ""])
     assert own("--tokenized", "--merges", codes, train=pairs).tokenized
-    assert (OUT / "bpe.shared").read_text() == "#version: 0.2\nd o\ndo g,</w>\n"
+    assert (OUT / "bpe.shared").read_text() == "#version: 0.2\nd o\ndo g</w>\n"
     words = {line.split()[0] for line in (OUT / "vocab.shared").read_text().splitlines()}
-    assert {word for word in words if len(word.strip("￭")) > 1} == {"do￭", "dog,"}
+    assert {word for word in words if len(word.strip("￭")) > 1} == {"do￭", "dog"}
 
 
 @pytest.mark.parametrize(

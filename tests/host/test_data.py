@@ -10,7 +10,8 @@ import pytest
 import torch
 from projects import ADMIX
 
-from onmt_admix.host import resuming
+from onmt_admix.host import buckets, resuming
+from onmt_admix.host.encoding import Encoder
 from onmt_admix.host.loader import Loader, Position
 
 
@@ -46,6 +47,23 @@ def test_each_pass_holds_every_pair_once_in_a_new_order(project, workers, bucket
     ]
     assert Counter(passes[0]) == Counter(passes[1]) == Counter(pairs)
     assert passes[0] != passes[1]
+
+
+@pytest.mark.parametrize("bucket", [262144, 37])
+def test_a_remembered_corpus_gives_the_same_batches_without_encoding(project, monkeypatch, bucket):
+    project.use_subwords("onmt_tokenize")
+    project.config["data"]["main"] = project.corpus("train", [("", "cat"), *project.pairs])
+    project.config["data"]["more"] = project.corpus("more", project.pairs[:7], weight=2)
+    encoded, encode = [], Encoder._encode
+    monkeypatch.setattr(Encoder, "_encode", lambda *a: encoded.append(len(a[1])) or encode(*a))
+    runs = []
+    for limit in (buckets.MOST_PAIRS, 0):
+        monkeypatch.setattr(buckets, "MOST_PAIRS", limit)
+        encoded.clear()
+        plans, tokens = load(project, 6, bucket_size=bucket, src_seq_length=9)
+        runs.append(([texts(plan, tokens) for _, plan in plans], sum(encoded)))
+    assert runs[0][0] == runs[1][0]
+    assert runs[0][1] < runs[1][1] / 3
 
 
 def test_no_two_batches_draw_the_same_noise_across_workers(project):

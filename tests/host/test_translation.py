@@ -40,6 +40,17 @@ def test_n_best_scores_and_empty_files(project, translate):
         assert (project / "pred.txt").read_text() == text
 
 
+def test_a_full_beam_lets_the_length_penalty_choose(project, translate):
+    text = "".join(f"{src}\n" for src, _ in project.pairs[:20])
+    found = []
+    for full in ("false", "true"):
+        translate(text, "-alpha", 8, "-with_score", "-admix_full_beam", full).ok()
+        rows = [line.split("\t") for line in project.lines("pred.txt")]
+        found.append([(float(score), len(words.split())) for words, score in rows])
+    assert all(full[0] >= early[0] for early, full in zip(*found, strict=True))
+    assert sum(n for _, n in found[1]) > sum(n for _, n in found[0])
+
+
 def test_a_long_translation_of_a_short_line_is_whole_and_control_tokens_are_text(
     project, translate
 ):
