@@ -19,7 +19,9 @@ from onmt_admix.methods import METHODS
 class TrainerOptions(Options):
     prefix = "admix"
     step: str = option(
-        "auto", one_of("auto", "reference"), "auto takes the packed step if the model allows it"
+        "auto",
+        one_of("auto", "packed", "reference"),
+        "auto takes the fastest step that the model and the device allow",
     )
     precision: str = option(
         "auto",
@@ -35,7 +37,19 @@ class TrainerOptions(Options):
     )
 
 
-OPTION_GROUPS: tuple[type[Options], ...] = (TrainerOptions, *dict.fromkeys(METHODS.values()))
+@dataclass(frozen=True)
+class TranslationOptions(Options):
+    prefix = "admix"
+    full_beam: bool = option(
+        False, boolean, "search on until beam_size translations have ended, not just the best one"
+    )
+
+
+OPTION_GROUPS: tuple[type[Options], ...] = (
+    TrainerOptions,
+    TranslationOptions,
+    *dict.fromkeys(METHODS.values()),
+)
 
 
 class MethodTransform(Transform):
