@@ -11,7 +11,7 @@ from typing import Any
 
 from onmt.transforms import AVAILABLE_TRANSFORMS, Transform, register_transform
 
-from onmt_admix.core.options import Options, boolean, count, one_of, option
+from onmt_admix.core.options import Options, boolean, count, fraction, one_of, option
 from onmt_admix.methods import METHODS
 
 
@@ -32,6 +32,9 @@ class TrainerOptions(Options):
         False, boolean, "start embeddings from N(0, 1/size), as fairseq does, not from Xavier"
     )
     inner_dropout: bool = option(True, boolean, "apply dropout inside the feed-forward block too")
+    ramp: float = option(
+        0.0, fraction, "the share of train_steps over which the divergence's weight rises from zero"
+    )
     bidirectional_steps: int = option(
         0, count, "train on both directions for this many steps, then on the wanted one"
     )

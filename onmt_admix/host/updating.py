@@ -4,6 +4,7 @@ An update's figures are read once the next one is under way, so that a GPU never
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -68,13 +69,15 @@ class Updater:
         sentences = sum(len(batch.rows) for batch in batches)
         loss_scale = self.gradients.loss_scale
         scale = loss_scale / (tgt_words if opt.normalization == "tokens" else sentences)
+        ramp = number / max(number, self._options.ramp * opt.train_steps)
 
         self.gradients.zero()
         sums = torch.zeros(3, device=self._device)
         rank = dist.get_rank() if dist.is_initialized() else 0
         for batch in batches[rank :: opt.world_size]:
             self._seed_dropout(int(batch.random(Stream.DROPOUT).integers(2**63)))
-            sums += self._step(batch.plan(bidirectional), scale)
+            plan = batch.plan(bidirectional)
+            sums += self._step(replace(plan, weight=plan.weight * ramp), scale)
         if dist.is_initialized():
             dist.all_reduce(sums)
 

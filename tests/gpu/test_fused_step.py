@@ -46,7 +46,9 @@ def test_each_allowed_option_agrees_when_run_and_when_replayed(project, changes)
     model = host_model(project, **changes)
     graphed = fused(model)
     for seed, lengths in enumerate([RAGGED, RAGGED[::-1], [(1, 1)], RAGGED * 3, RAGGED]):
-        assert_agrees(graphed, model, make_plan(model, AdMix(gamma=0.4), lengths, seed))
+        assert_agrees(
+            graphed, model, make_plan(model, AdMix(gamma=0.4, lambda_=5 + seed), lengths, seed)
+        )
 
 
 @pytest.mark.parametrize("name", ["no_augment", "admix_swap", "seqmix", "rdrop", "simcut"])

@@ -125,6 +125,15 @@ def test_sampled_subwords_repeat_too(project, transform):
     assert torch.equal(project.weights("a_step_20.pt"), project.weights("b_step_20.pt"))
 
 
+def test_the_ramp_raises_the_weight_in_equal_steps_and_then_holds_it(project):
+    project.config.update(optim="sgd", learning_rate=0.5, save_checkpoint_steps=1, train_steps=3)
+    project.train(admix_lambda=12, admix_ramp=2 / 3)
+    for step, weight in enumerate([6, 12, 12], 1):
+        start = f"steps_step_{step - 1}.pt" if step > 1 else None
+        project.train(save_model="steps", train_from=start, train_steps=step, admix_lambda=weight)
+    assert torch.equal(project.weights("model_step_3.pt"), project.weights("steps_step_3.pt"))
+
+
 def test_normal_embeddings_and_no_inner_dropout(project):
     changes = {"admix_normal_embeddings": True, "admix_inner_dropout": False, "learning_rate": 0}
     assert "outer=0.1, attention=0.1, inner=0.0" in project.train(**changes).output

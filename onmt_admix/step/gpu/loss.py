@@ -12,7 +12,7 @@ BLOCK, WARPS = 2048, 8
 
 
 class FusedLoss(ChunkedLoss):
-    """For one branch, or two with a divergence. Its `scale` is a tensor, as a graph needs it."""
+    """For one branch, or two with a divergence. `scale` and `weight` are tensors, for a graph."""
 
     def _differentiate(self, logits: Tensor, ids: Tensor, weights: Tensor) -> Tensor:
         _, tokens, vocabulary = logits.shape
@@ -25,7 +25,7 @@ class FusedLoss(ChunkedLoss):
             sums,
             tokens,
             float(self.smoothing),
-            float(self.weight),
+            self.weight,
             V=vocabulary,
             BOTH_LABELLED=len(ids) == 2,
             VIEWS=ids.size(2),
@@ -95,12 +95,12 @@ def _wanted(ids, weights, words, epsilon, V: tl.constexpr, VIEWS: tl.constexpr):
 # fmt: off
 @triton.jit(do_not_specialize=["tokens"])
 def _kernel(
-    logits, ids, weights, scale, sums, tokens, epsilon, strength,
+    logits, ids, weights, scale, sums, tokens, epsilon, weight,
     V: tl.constexpr, BOTH_LABELLED: tl.constexpr, VIEWS: tl.constexpr, SLOPE: tl.constexpr,
     BLOCK: tl.constexpr,
 ):
     # fmt: on
-    token, factor = tl.program_id(0), tl.load(scale)
+    token, factor, strength = tl.program_id(0), tl.load(scale), tl.load(weight)
     first, second = logits + token * V, logits + (tokens + token) * V
     ids, weights = ids + token * VIEWS, weights + token * VIEWS
     real = tl.where(tl.load(weights) > 0, 1.0, 0.0)

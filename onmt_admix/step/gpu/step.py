@@ -44,7 +44,7 @@ class FusedStep:
         self._model, self._smoothing, self._dtype = model, smoothing, dtype
         device = model.generator.weight.device
         self._launch = launch or Graphs(device)
-        self._scale = torch.ones((), device=device)
+        self._scale, self._weight = (torch.ones((), device=device) for _ in range(2))
         self._rates = Rates()
 
     def set_dropout(self, rates: Rates) -> None:
@@ -58,7 +58,8 @@ class FusedStep:
         src, tgt = (Tokens(sentences, *side) for side in zip(lengths, fillers, strict=True))
         arrays = [_spans(lengths, fillers, branches), *pack(plan, src, tgt)]
         self._scale.fill_(scale)
-        kind = branches, len(arrays[-1][0]), plan.divergence, plan.weight, self._rates
+        self._weight.fill_(plan.weight)
+        kind = branches, len(arrays[-1][0]), plan.divergence, self._rates
         return self._launch(partial(self._run, plan), arrays, kind, branches * sum(rows))
 
     def _run(self, plan: Plan, spans: Sequence[Tensor], *tensors: Sequence[Tensor]) -> Tensor:
@@ -67,7 +68,7 @@ class FusedStep:
         loss = FusedLoss(
             forward.projection(model.generator),
             plan.divergence,
-            plan.weight,
+            self._weight,
             self._smoothing,
             self._scale,
             chunk=max(_LOGITS // model.generator.out_features, 256),
