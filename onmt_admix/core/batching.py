@@ -69,15 +69,16 @@ class BatchSize:
 
 def both_directions(pairs: Pairs, flipped: np.ndarray, vocabulary: Vocabulary) -> Pairs:
     """Exchange source and target of the pairs where `flipped` [batch] is true."""
-    sources, targets = [], []
-    for i, flip in enumerate(flipped):
-        src, tgt = (side.ids[i, : side.length[i]] for side in (pairs.src, pairs.tgt))
-        sources.append(tgt[1:-1] if flip else src)
-        targets.append(np.concatenate([tgt[:1], src, tgt[-1:]]) if flip else tgt)
-
-    def side(sentences: list[np.ndarray], margin: int) -> Side:
-        lengths = np.array([len(ids) for ids in sentences])
-        joined = Sentences(np.concatenate(sentences), lengths, np.full((len(lengths), 2), margin))
-        return joined.padded(np.arange(len(lengths)), vocabulary)
-
-    return Pairs(side(sources, 0), side(targets, 1))
+    src, tgt, rows = pairs.src, pairs.tgt, np.arange(len(pairs))
+    words = Sentences(
+        np.concatenate([src.ids[src.real], tgt.ids[:, 1:-1][tgt.real[:, 2:]]]),
+        np.concatenate([src.length, tgt.length - 2]),
+        np.zeros((2 * len(rows), 2), int),
+    )
+    sources, targets = (words.take(rows + len(rows) * side) for side in (flipped, ~flipped))
+    # Each sentence's start token goes in before its words, and its end token after them.
+    places = np.stack([targets.starts, targets.starts + targets.lengths], axis=1).ravel()
+    ends = tgt.ids[0, [0, tgt.length[0] - 1]]
+    ids = np.insert(targets.ids, places, np.tile(ends, (len(rows), 1)), axis=0)
+    targets = Sentences(ids, targets.lengths + 2, targets.margins + 1)
+    return Pairs(sources.padded(rows, vocabulary), targets.padded(rows, vocabulary))
