@@ -53,7 +53,7 @@ def prepare_own(
         shared, merges = _same_alphabet(*builder.tokens), plan.choose_merges(pairs, gpu)
         sides = builder.make_subwords(shared, codes or merges // (1 if shared else 2), sampled=True)
         training = plan.choose_training(pairs, max(sides) + pairs, gpu, cores(), steps)
-        return builder.finish("own", training, plan.METHOD, gpu)
+        return builder.finish("own", training, plan.choose_method(training.steps, shared), gpu)
 
 
 def _read(paths: Sequence[Path], langs: Langs, table: Table) -> Iterator[Row]:

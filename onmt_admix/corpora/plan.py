@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from onmt_admix.corpora.configs import ADMIX, Training
+from onmt_admix.corpora.configs import ADMIX, Options, Training
 
-METHOD = ADMIX
-EPOCHS = 24
+# The recipe of docs/results.md. `choose_method` adds both directions.
+RECIPE: Options = {**ADMIX, "admix_lambda": 20.0, "admix_mixed_ce": True, "admix_ramp": 0.4}
+EPOCHS = 48
 MIN_STEPS = 500
 GPU_STEPS = 100_000  # the longest run that is planned for a GPU
 CPU_SECONDS = 4 * 3600  # the longest run that is planned for a machine without a GPU
@@ -59,3 +60,8 @@ def choose_training(pairs: int, tokens: int, gpu: bool, cores: int, steps: int |
         save_steps=max(1, steps // 10),
         kept_checkpoints=5,
     )
+
+
+def choose_method(steps: int, shared_vocabulary: bool) -> Options:
+    """Pairs can be turned round only if both sides have one vocabulary."""
+    return {**RECIPE, "admix_bidirectional_steps": steps // 2 if shared_vocabulary else 0}

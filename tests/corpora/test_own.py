@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from shared_data import DATA, needs_data
+from shared_data import DATA, ROOT, needs_data
 
 from onmt_admix.core.errors import UserError
 from onmt_admix.corpora import folder, plan
@@ -132,9 +132,19 @@ def test_a_damaged_manifest_is_refused(write):
         Manifest.read(write("out/corpus.json", ['{"format": 99}']).parent)
 
 
+def test_the_config_is_the_recipe_that_was_measured(own, pairs):
+    own("--steps", 7600, train=pairs)
+    config = yaml.safe_load((OUT / "train.yaml").read_text())
+    grid = yaml.safe_load((ROOT / "yaml_configs/experiments/small/recipe.yaml").read_text())
+    recipe = grid["systems"]["recipe"]
+    assert config["transforms"][-3:] == recipe.pop("method")
+    del recipe["seeds"]
+    assert recipe.items() <= config.items()
+
+
 def test_the_plan_follows_the_corpus_and_the_machine():
     small = plan.choose_training(10_000, 150_000, gpu=False, cores=2, steps=None)
-    assert (small.layers, small.steps, small.peak_rate, small.warmup_steps) == (2, 3500, 0.004, 300)
+    assert (small.layers, small.steps, small.peak_rate, small.warmup_steps) == (2, 7000, 0.004, 300)
     assert plan.choose_merges(10_000, gpu=False) == 4000
     sizes = [plan.choose_training(160_000, 4_000_000, gpu, 2, None) for gpu in (False, True)]
     assert [size.width for size in sizes] == [128, 512]
@@ -147,7 +157,8 @@ def test_tatoeba(prepare):
     prepare("own", "--langs", "zh", "en", "--train", corpus, "--columns", 2, 1, "--out", OUT)
     train = Manifest.read(OUT).splits["train"]
     assert train.pairs + sum(train.dropped.values()) == 29_155
-    assert not yaml.safe_load((OUT / "train.yaml").read_text())["share_vocab"]
+    config = yaml.safe_load((OUT / "train.yaml").read_text())
+    assert not config["share_vocab"] and not config["admix_bidirectional_steps"]
     assert "CC-BY" not in (OUT / "train.en").read_text()
 
 

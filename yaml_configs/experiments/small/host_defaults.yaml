@@ -1,5 +1,10 @@
 # What the host's own embedding start and feed-forward dropout do.
-base: {dropout: [0.2]}
+base:
+  dropout: [0.2]
+  admix_lambda: 10
+  admix_mixed_ce: false
+  admix_ramp: 0
+  admix_bidirectional_steps: 0
 systems:
   baseline: {method: [no_augment]}
   with inner dropout: {method: [no_augment], admix_inner_dropout: true}

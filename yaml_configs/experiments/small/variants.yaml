@@ -1,4 +1,6 @@
 # AdMix on the other training step, and two attempts to improve on it.
+# Undoes the recipe that `prepare own` writes.
+base: {admix_lambda: 10, admix_mixed_ce: false, admix_ramp: 0, admix_bidirectional_steps: 0}
 systems:
   AdMix: {method: &admix [admix_replace, admix_swap, admix_drop], seeds: [1, 2, 3]}
   reference step fp32: {method: *admix, admix_step: reference, admix_precision: fp32}
