@@ -7,3 +7,4 @@ systems:
   baseline 0.3: {method: [no_augment], dropout: [0.3]}
   AdMix 0.1: {method: &admix [admix_replace, admix_swap, admix_drop], dropout: [0.1]}
   AdMix 0.2: {method: *admix, dropout: [0.2]}
+  AdMix 0.03: {method: *admix, dropout: [0.03]}

@@ -17,3 +17,4 @@ systems:
     admix_bidirectional_steps: 3800
   AdMix: {method: *admix}
   baseline: {method: [no_augment], dropout: [0.2]}
+  phrase-based: {method: [smt]}

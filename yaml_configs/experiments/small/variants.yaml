@@ -1,4 +1,4 @@
-# AdMix on the other training step, and two attempts to improve on it.
+# AdMix on the other training step, and attempts to improve on it.
 # Undoes the recipe that `prepare own` writes.
 base: {admix_lambda: 10, admix_mixed_ce: false, admix_ramp: 0, admix_bidirectional_steps: 0}
 systems:
@@ -6,3 +6,5 @@ systems:
   reference step fp32: {method: *admix, admix_step: reference, admix_precision: fp32}
   mixed cross-entropy: {method: *admix, admix_mixed_ce: true, seeds: [1, 2, 3]}
   both directions first: {method: *admix, admix_bidirectional_steps: 1900}
+  mixed with lambda 20: {method: *admix, admix_mixed_ce: true, admix_lambda: 20}
+  mixed with a ramp: {method: *admix, admix_mixed_ce: true, admix_ramp: 0.4}
