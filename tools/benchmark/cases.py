@@ -98,12 +98,7 @@ TRAINERS = [
 
 
 def command(
-    trainer: Trainer,
-    shape: Shape,
-    corpus: Corpus,
-    folder: Path,
-    report_every: int = 1,
-    **changes: Any,
+    trainer: Trainer, shape: Shape, corpus: Corpus, folder: Path, **changes: Any
 ) -> list[str]:
     """Write the config, and return the command that trains with it. None removes an option."""
     spare = (f"unused{i}" for i in range(shape.vocabulary))
@@ -113,7 +108,7 @@ def command(
         "data": {"train": {"path_src": str(corpus.src), "path_tgt": str(corpus.tgt), "weight": 1}},
         "src_vocab": str(folder / "vocab"),
         "share_vocab": True,
-        "report_every": report_every,
+        "report_every": 1,
         "seed": 1,
     }
     model = {

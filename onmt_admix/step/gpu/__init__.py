@@ -1,1 +1,0 @@
-"""The packed step for NVIDIA GPUs. Importing its modules needs Triton."""
