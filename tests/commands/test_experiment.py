@@ -12,7 +12,14 @@ from onmt_admix.experiments.grid import read_grid, reversed_direction
 from onmt_admix.experiments.machine import Machine
 from onmt_admix.experiments.runner import Runner
 
-BASE = {"enc_layers": 1, "dec_layers": 1, "hidden_size": 32, "word_vec_size": 32, "batch_size": 300}
+BASE = {
+    "enc_layers": 1,
+    "dec_layers": 1,
+    "hidden_size": 32,
+    "word_vec_size": 32,
+    "batch_size": 300,
+    "admix_bidirectional_steps": 0,
+}
 
 
 @pytest.fixture
@@ -82,7 +89,7 @@ def test_robustness_and_backtranslation(project, experiment):
     systems = {"more": {"method": ["no_augment"], "backtranslate": True}}
     command = experiment(systems, robustness=True)
     project.run("onmt_admix", *command).refused("--monolingual")
-    project.run("onmt_admix", *command, "--monolingual", "mono").ok()
+    project.run("onmt_admix", *command, "--monolingual", "mono", "--cores", 1).ok()
     [run] = results(project)["systems"]["more"]["runs"]
     assert len(run["noisy_bleu"]) == 4 and run["noisy_bleu"][0] == pytest.approx(
         run["bleu"]["valid"], abs=1
