@@ -1,4 +1,4 @@
-"""Host models and plans, for comparing a step with the reference."""
+"""Host models and plans, for comparing a step with the reference, on a GPU if there is one."""
 
 from functools import lru_cache
 
@@ -11,6 +11,7 @@ from onmt_admix.host import resuming
 from onmt_admix.host.embedding import MixingModel
 from onmt_admix.step.reference import ReferenceStep
 
+GPU = torch.cuda.device_count() > 0
 RAGGED = [(9, 4), (1, 19), (17, 1), (5, 5), (3, 16), (16, 15)]
 ALLOWED_OPTIONS = [
     {},
@@ -28,12 +29,13 @@ ALLOWED_OPTIONS = [
 ]
 
 
-def host_model(project, **changes):
+def host_model(project, gpu=GPU, **changes):
     base = {"layers": 2, "dropout": [0], "attention_dropout": [0], "param_init": 0.4}
     setup = project.setup(**{**base, "vocab_size_multiple": 1, **changes})
     assert setup.obstacle is None
     torch.manual_seed(0)
-    return build_model(setup.opt, setup.opt, resuming.vocabularies(setup.opt, None), None, -1)
+    model = build_model(setup.opt, setup.opt, resuming.vocabularies(setup.opt, None), None, -1)
+    return model.cuda() if gpu else model
 
 
 # A second one would take the place of the first in the model.

@@ -3,6 +3,9 @@
 from argparse import Namespace
 from typing import Any
 
+import torch
+
+from onmt_admix.step.hardware import lacks_for_fusing
 from onmt_admix.step.transformer import Attention, FeedForward, Layer, Stack, Transformer
 
 # Each value here is tested against the reference step.
@@ -29,6 +32,15 @@ def obstacle_to_packing(opt: Namespace) -> str | None:
     if opt.max_relative_positions < 0:  # rotary or ALiBi
         return f"max_relative_positions: {opt.max_relative_positions}"
     return None
+
+
+def obstacle_to_fusing(opt: Namespace) -> str | None:
+    """For a model that the packed step covers."""
+    if opt.max_relative_positions:
+        return "a model without max_relative_positions"
+    if opt.dec_hid_size > 128 * opt.heads:
+        return "heads of size 128 or less"
+    return lacks_for_fusing(torch.device("cuda"))
 
 
 def describe(model: Any) -> Transformer:

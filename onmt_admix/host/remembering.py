@@ -1,4 +1,4 @@
-"""A small corpus's ids, kept from its first pass."""
+"""A small corpus's ids, kept from its first pass. A GPU trains faster than text is tokenised."""
 
 from collections import Counter
 

@@ -11,7 +11,7 @@ from onmt_admix import methods
 from onmt_admix.core.errors import UserError
 from onmt_admix.host import checks, resuming
 from onmt_admix.host.checkpoint_files import Checkpoint, refuse_overwriting
-from onmt_admix.host.packing import obstacle_to_packing
+from onmt_admix.host.packing import obstacle_to_fusing, obstacle_to_packing
 from onmt_admix.host.parsing import given
 from onmt_admix.host.transforms import OPTION_GROUPS, TrainerOptions
 from onmt_admix.methods.base import Method
@@ -48,6 +48,7 @@ class Setup:
     options: TrainerOptions
     methods: dict[str, Method]  # by training corpus
     obstacle: str | None  # the option that rules out the packed step
+    fused: bool
     precision: str
     checkpoint: Checkpoint | None
     notes: list[str]
@@ -57,7 +58,8 @@ class Setup:
         return _PRECISIONS[self.precision]
 
     def describe(self) -> list[str]:
-        step = f"reference, because of {self.obstacle}" if self.obstacle else "packed"
+        packed = "packed and fused" if self.fused else "packed"
+        step = f"reference, because of {self.obstacle}" if self.obstacle else packed
         return [
             *(f"Corpus {name}: {method}" for name, method in self.methods.items()),
             f"Training step: {step}. Precision: {self.precision}.",
@@ -119,11 +121,17 @@ def _setup(opt: Namespace, checkpoint: Checkpoint | None) -> Setup:
         getattr(opt, name) for name in (*pretrained, "pre_word_vecs_enc", "pre_word_vecs_dec")
     ):
         raise UserError("admix_normal_embeddings would replace the pretrained embeddings.")
+    obstacle = "admix_step: reference" if options.step == "reference" else obstacle_to_packing(opt)
+    fused = bool(opt.gpu_ranks) and options.step == "auto" and not obstacle
+    if fused and (lacking := obstacle_to_fusing(opt)):
+        fused = False
+        notes.append(f"The faster, fused step needs {lacking}.")
     return Setup(
         opt,
         options,
         {name: methods.select(name, c["transforms"], vars(opt)) for name, c in corpora.items()},
-        "admix_step: reference" if options.step == "reference" else obstacle_to_packing(opt),
+        obstacle,
+        fused,
         _precision(opt, options, notes),
         checkpoint,
         notes,

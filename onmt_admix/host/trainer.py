@@ -98,6 +98,7 @@ class Trainer:
                 self._host._update_average(step)
         stopper = self._host.earlystopper
         if step % opt.report_every == 0:
+            self._updater.settle()
             self._reporter.training(step, rate, stopper and stopper.current_tolerance)
         if self._valid and step % opt.valid_steps == 0:
             average = self._host.moving_average

@@ -19,7 +19,9 @@ from onmt_admix.methods import METHODS
 class TrainerOptions(Options):
     prefix = "admix"
     step: str = option(
-        "auto", one_of("auto", "reference"), "auto takes the packed step if the model allows it"
+        "auto",
+        one_of("auto", "packed", "reference"),
+        "auto takes the fastest step that the model and the device allow",
     )
     precision: str = option(
         "auto",

@@ -1,4 +1,7 @@
-"""One update of the weights, from one batch per rank and accumulation."""
+"""One update of the weights, from one batch per rank and accumulation.
+
+An update's figures are read once the next one is under way, so that a GPU never waits for Python.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,6 +20,7 @@ from onmt_admix.host.loader import Batch
 from onmt_admix.host.run_setup import Setup
 from onmt_admix.step.base import Rates, Step
 from onmt_admix.step.gradients import Gradients
+from onmt_admix.step.hardware import Readout
 from onmt_admix.step.packed import PackedStep
 from onmt_admix.step.reference import ReferenceStep
 
@@ -27,6 +31,10 @@ def _build_step(setup: Setup, model: Any) -> Step:
     smoothing = setup.opt.label_smoothing
     if setup.obstacle:
         return ReferenceStep(MixingModel(model), smoothing, setup.dtype)
+    if setup.fused:
+        from onmt_admix.step.gpu.step import FusedStep  # imports Triton
+
+        return FusedStep(packing.describe(model), smoothing, setup.dtype)
     return PackedStep(packing.describe(model), smoothing, setup.dtype)
 
 
@@ -38,6 +46,7 @@ class Updater:
         self._optimiser, self._options, self._report = optimiser, setup.options, report
         self._device = model.generator.weight.device
         self._step = _build_step(setup, model)
+        self._unread: tuple[int, Readout, list[int]] | None = None
         fp16 = setup.dtype == torch.float16
         self.gradients = Gradients(model.parameters(), opt.max_grad_norm, fp16, opt.loss_scale)
         self._rates: Rates | None = None
@@ -73,18 +82,30 @@ class Updater:
             dist.all_reduce(sums)
 
         finite = self.gradients.finish()
+        figures = Readout(torch.stack([*sums, finite, loss_scale, self.gradients.loss_scale]))
         self._apply(finite)
-        if finite:
-            self._failures = 0
-            self._report(*sums.tolist(), len(batches), sentences, src_words, tgt_words + sentences)
-        elif (lowered := self.gradients.loss_scale) < loss_scale:
-            logger.info(f"Step {number} skipped: fp16 loss scale now {lowered.item():g}.")
-        else:
-            self._fail(number)
+        self.settle()
+        self._unread = number, figures, [len(batches), sentences, src_words, tgt_words + sentences]
+
+    def settle(self) -> None:
+        """Wait for the last update, and report it."""
+        if self._unread:
+            (number, figures, counts), self._unread = self._unread, None
+            *sums, finite, loss_scale, new_scale = figures.tolist()
+            if finite:
+                self._failures = 0
+                self._report(*sums, *counts)
+            elif new_scale < loss_scale:
+                logger.info(f"Step {number} skipped: fp16 loss scale now {new_scale:g}.")
+            else:
+                self._fail(number)
 
     def _apply(self, finite: Tensor) -> None:
         optimiser = self._optimiser
-        if finite:
+        if optimiser._optimizer.param_groups[0].get("fused"):
+            optimiser._optimizer.found_inf = (~finite).float()  # the kernel skips by itself
+            optimiser.step()
+        elif finite:
             optimiser.step()
         else:
             optimiser._training_step += 1
@@ -104,7 +125,7 @@ class Updater:
         if self._device.type == "cpu":
             torch.default_generator.manual_seed(seed)
         else:
-            torch.manual_seed(seed)
+            torch.cuda.manual_seed(seed)
 
     def _stage(self, starts: Sequence[int]) -> int:
         step = self._optimiser.training_step
@@ -122,4 +143,5 @@ class Updater:
     @property
     def failing(self) -> bool:
         """While it is, the weights themselves may be what overflows, and are not worth saving."""
+        self.settle()
         return self._failures > 0

@@ -20,7 +20,7 @@ from onmt_admix.step.ops import Projection
 class ChunkedLoss:
     generator: Projection
     divergence: Divergence | None
-    weight: float
+    weight: float | Tensor
     smoothing: float
     scale: float | Tensor
     chunk: int  # rows per matrix product
@@ -51,7 +51,7 @@ class ChunkedLoss:
         """
         branches, _, vocabulary = logits.shape
         labelled, epsilon, scale = len(ids), self.smoothing, float(self.scale)
-        strength = scale * self.weight
+        strength = scale * float(self.weight)
         total = pad(weights.sum(2, keepdim=True), (0, 0, 0, 0, 0, branches - labelled))
         # Whatever is one number per token is computed here, outside the loop.
         size = max(1, self.block // (branches * vocabulary))

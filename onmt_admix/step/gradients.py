@@ -1,4 +1,7 @@
-"""All gradients in one buffer: zeroed, summed over ranks, checked and clipped in one go each."""
+"""All gradients in one buffer: zeroed, summed over ranks, checked and clipped in one go each.
+
+Nothing here waits for the device.
+"""
 
 from collections.abc import Iterable
 
@@ -18,8 +21,8 @@ class Gradients:
         self._flat = trained[0].new_zeros(sum(sizes))
         for parameter, grad in zip(trained, self._flat.split(sizes), strict=True):
             parameter.grad = grad.view_as(parameter)
-        # One long fp32 sum loses digits.
-        self._pieces = self._flat.split(2**20)
+        # One long fp32 sum loses digits on a CPU. A GPU sums as a tree.
+        self._pieces = self._flat.split(2**20 if self._flat.is_cpu else 2**30)
         self._max_norm, self._fp16 = max_norm, fp16
         self.dynamic = fp16 and not fixed
         self.restore((fixed or 2.0**16) if fp16 else 1.0, 0)

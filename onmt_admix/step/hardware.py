@@ -3,8 +3,10 @@
 import ctypes
 import os
 import platform
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 import torch
 
@@ -21,12 +23,36 @@ def has_native_bf16(device: torch.device) -> bool:
     return any(getattr(torch.cpu, test, bool)() for test in tests)
 
 
+def lacks_for_fusing(device: torch.device) -> str | None:
+    """What the fused step needs and this machine does not have."""
+    if device.type != "cuda" or torch.version.hip or not has_native_bf16(device):
+        return "an NVIDIA GPU of compute capability 8.0 or more"
+    if torch.__version__ < "2.11" or not find_spec("triton"):
+        return "torch 2.11 or later with Triton"
+    if not any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang"))):
+        return "a C compiler"
+    return None
+
+
 @contextmanager
 def naming_options_to_lower(options: str) -> Iterator[None]:
     try:
         yield
     except torch.cuda.OutOfMemoryError:
         raise UserError(f"The GPU ran out of memory. Lower {options}.") from None
+
+
+class Readout:
+    """Numbers on their way from the device. Only `tolist` waits, and only for them."""
+
+    def __init__(self, values: torch.Tensor):
+        self._values = values.to("cpu", non_blocking=True)
+        self._copied = torch.cuda.current_stream().record_event() if values.is_cuda else None
+
+    def tolist(self) -> list[float]:
+        if self._copied:
+            self._copied.synchronize()
+        return self._values.tolist()
 
 
 def keep_freed_memory() -> None:

@@ -70,6 +70,7 @@ class Dropout:
 
     def __init__(self, rate: float):
         self._dropped = min(round(rate * 2**16), 2**16 - 1)
+        self.rate = self._dropped / 2**16
         self.scale = 2**16 / (2**16 - self._dropped)
 
     def zero(self, x: Tensor) -> Tensor:

@@ -10,11 +10,13 @@ from onmt_admix.core.plan import Mix
 
 
 class Tokens:
-    """Where the tokens of some sentences lie in a batch."""
+    """Where the tokens of some sentences lie in a batch. Each branch ends in `filler` rows."""
 
-    def __init__(self, sentences: np.ndarray, lengths: np.ndarray):
+    def __init__(self, sentences: np.ndarray, lengths: np.ndarray, filler: int = 0):
         row, position = np.nonzero(np.arange(lengths.max()) < lengths[:, None])
-        self._sentence, self._position = sentences[row], position
+        self._real = len(row)
+        self._sentence = _padded(sentences[row], filler)
+        self._position = _padded(position, filler)
 
     def inputs(self, mixes: Sequence[Mix], filler: int = 0) -> list[np.ndarray]:
         """The arguments of `embed`, for one mix per branch and `filler` more rows after them."""
@@ -38,6 +40,7 @@ class Tokens:
         _, time, views = mix.weights.shape
         at = self._sentence * time + self._position + ahead
         weights = mix.weights.reshape(-1, views).take(at, axis=0)
+        weights[self._real :] = 0
         return mix.ids[..., 0].reshape(-1, views).take(at, axis=0), weights
 
 

@@ -127,6 +127,8 @@ class Forward:
         y = self.projection(output)(y, bias_scale=1 / owed.scale)
         return self.join(x, y, self.dropout, owed.scale * self.dropout.scale, norm)
 
+    # The element-wise work between the products, which a GPU compiles.
+
     @staticmethod
     def join(
         x: Tensor, y: Tensor, dropout: Dropout, scale: float, norm: nn.Module

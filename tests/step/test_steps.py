@@ -6,6 +6,7 @@ import pytest
 import torch
 from stepping import (
     ALLOWED_OPTIONS,
+    GPU,
     RAGGED,
     assert_agrees,
     assert_close_in_norm,
@@ -31,7 +32,12 @@ def packed(model, dtype=torch.float32, sizes=ODD_SIZES):
 
 
 def steps(model):
-    return reference(model), packed(model, sizes=None)
+    found = [reference(model), packed(model, sizes=None)]
+    if GPU:
+        from onmt_admix.step.gpu.step import FusedStep
+
+        found.append(FusedStep(packing.describe(model), 0.1, torch.float32))
+    return found
 
 
 @pytest.mark.parametrize(
@@ -61,7 +67,7 @@ def test_low_precision_stays_close(project, dtype, error):
 
 def test_the_reference_is_equations_2_to_6(project):
     """One pair, with the mixed embeddings summed by hand and fed past the host's tables."""
-    model = host_model(project)
+    model = host_model(project, gpu=False)
     plan = make_plan(model, AdMix(gamma=0.5), [(6, 5)])
     src, tgt = (torch.tensor(side.ids) for side in (plan.pairs.src, plan.pairs.tgt))
 

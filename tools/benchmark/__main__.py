@@ -1,4 +1,4 @@
-"""Measure real training processes on this machine's CPU, one after another. Linux only.
+"""Measure real training processes on this machine. Linux only.
 
 example:
   tools/bench --corpus Multi30k train.en train.de --corpus IWSLT train.de train.en
@@ -28,14 +28,20 @@ def main() -> None:
         metavar=("NAME", "SRC", "TGT"),
         help="tokenised text",
     )
-    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=[*SECTIONS, "gpu"],
+        default=SECTIONS,
+        help="default: all but gpu",
+    )
     parser.add_argument("--seconds", type=float, default=10, help="least time per speed figure")
     parser.add_argument("--page", type=Path, default=ROOT / "docs/performance.md")
     args = parser.parse_args()
     with exit_on_user_error(), TemporaryDirectory() as name:
         folder = Path(name)
         corpora = [Corpus.prepare(name, paths, folder) for name, *paths in args.corpus]
-        bench = Bench(corpora, folder, args.seconds)
+        bench = Bench(corpora, folder, args.seconds, args.page.parent / "results/bench-gpu.json")
         for section in args.only:
             text = "\n".join(getattr(bench, section)())
             print(text, flush=True)

@@ -98,7 +98,12 @@ TRAINERS = [
 
 
 def command(
-    trainer: Trainer, shape: Shape, corpus: Corpus, folder: Path, **changes: Any
+    trainer: Trainer,
+    shape: Shape,
+    corpus: Corpus,
+    folder: Path,
+    report_every: int = 1,
+    **changes: Any,
 ) -> list[str]:
     """Write the config, and return the command that trains with it. None removes an option."""
     spare = (f"unused{i}" for i in range(shape.vocabulary))
@@ -108,7 +113,7 @@ def command(
         "data": {"train": {"path_src": str(corpus.src), "path_tgt": str(corpus.tgt), "weight": 1}},
         "src_vocab": str(folder / "vocab"),
         "share_vocab": True,
-        "report_every": 1,
+        "report_every": report_every,
         "seed": 1,
     }
     model = {

@@ -6,6 +6,7 @@ from contextlib import closing
 from itertools import islice
 
 import torch
+from torch.utils.benchmark import Timer
 
 from onmt_admix.host import resuming
 from onmt_admix.host.loader import Loader, Position
@@ -70,12 +71,9 @@ def profile(command: list[str], steps: int) -> dict[str, float]:
     return shares
 
 
-def matmul_rate() -> float:
-    """The best bf16 FLOP/s of ten products of 2,048-square matrices."""
-    x, times = torch.randn(2048, 2048).bfloat16(), []
-    out = torch.empty_like(x)
-    for _ in range(10):
-        start = time.perf_counter()
-        torch.mm(x, x.T, out=out)
-        times.append(time.perf_counter() - start)
-    return 2 * 2048**3 / min(times)
+def matmul_rate(device: str = "cpu", size: int = 2048) -> float:
+    """The best bf16 FLOP/s of ten products of square matrices."""
+    x = torch.randn(size, size, device=device).bfloat16()
+    names = {"x": x, "out": torch.empty_like(x)}
+    timer = Timer("torch.mm(x, x.T, out=out)", globals=names, num_threads=torch.get_num_threads())
+    return 2 * size**3 / min(timer.timeit(1 if x.is_cpu else 10).mean for _ in range(10))

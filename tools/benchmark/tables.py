@@ -10,9 +10,9 @@ from pathlib import Path
 
 import torch
 
-from benchmark import inside
+from benchmark import gpu, inside
 from benchmark.cases import PACKED, PLAIN, SHAPES, STOCK, TRAINERS, Corpus, Shape, Trainer, command
-from benchmark.watching import Step, tokens_per_second, watch
+from benchmark.watching import Step, src_per_tgt, tokens_per_second, watch
 from onmt_admix.core.files import write_lines
 from onmt_admix.core.tables import markdown_table
 from onmt_admix.core.text import read_lines
@@ -23,6 +23,7 @@ class Bench:
     corpora: list[Corpus]
     folder: Path
     seconds: float
+    gpu_data: Path
 
     def speed(self) -> list[str]:
         def enough(steps: list[Step]) -> bool:
@@ -50,7 +51,7 @@ class Bench:
 
         def share(shape: Shape, corpus: Corpus) -> str:
             steps = runs[PACKED.name, shape, corpus.name]
-            ratio = sum(s.src_tokens for s in steps[1:]) / sum(s.tgt_tokens for s in steps[1:])
+            ratio = src_per_tgt(steps)
             return f"{2 * shape.flops_per_token(ratio) * tokens_per_second(steps) / peak:.0%}"
 
         names, lines = [f"{shape.name}; {corpus.name}" for shape, corpus in cases], [_machine(), ""]
@@ -60,6 +61,9 @@ class Bench:
             lines += [*markdown_table([title, *names], rows), ""]
         title = f"share of the machine's {peak / 1e9:.0f} GFLOP/s in bf16"
         return lines + markdown_table([title, *names], [[PACKED.name, *(share(*c) for c in cases)]])
+
+    def gpu(self) -> list[str]:
+        return gpu.section(gpu.measure(self.corpora, self.folder, self.seconds), self.gpu_data)
 
     def start(self) -> list[str]:
         rows, corpus = [], self.corpora[0]

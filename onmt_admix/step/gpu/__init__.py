@@ -1,0 +1,1 @@
+"""The packed step for NVIDIA GPUs. Importing its modules needs Triton."""

@@ -1,0 +1,144 @@
+"""The comparison on one GPU, as data and as a section of docs/performance.md."""
+
+import json
+import platform
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib.metadata import version
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from benchmark import inside
+from benchmark.cases import EOLE, PACKED, PLAIN, SHAPES, STOCK, Corpus, Shape, Trainer, command
+from benchmark.watching import Step, Watched, src_per_tgt, tokens_per_second
+from onmt_admix.core.tables import markdown_table
+
+STOCK_FP16 = Trainer("stock plain, fp16", {"model_dtype": "fp16"}, STOCK.environment)
+ADMIX = Trainer("AdMix, bf16", PACKED.options)
+TRAINERS = [STOCK_FP16, ADMIX, Trainer("`no_augment`, bf16", PLAIN.options), EOLE]
+REPORT_EVERY, WARM_REPORTS = 10, 6
+Results = dict[str, Any]
+
+
+@dataclass
+class Case:
+    shape: Shape
+    corpus: Corpus
+    trainer: Trainer
+    process: Watched
+    first_report: float = 0.0
+
+    def warm_up(self) -> None:
+        self.first_report = list(islice(self.process.steps, WARM_REPORTS))[0].seconds
+        self.process.suspend()
+
+    def measure(self, seconds: float) -> Results:
+        self.process.resume()
+        self._steps_for(seconds / 4)
+        steps = self._steps_for(seconds)
+        rate = REPORT_EVERY * tokens_per_second(steps)
+        print(
+            f"{self.shape.name}, {self.corpus.name}, {self.trainer.name}: {rate:.0f}",
+            file=sys.stderr,
+        )
+        memory = _gpu_megabytes(self.process.pid)
+        self.process.close()
+        return {
+            "shape": self.shape.name,
+            "corpus": self.corpus.name,
+            "trainer": self.trainer.name,
+            "tokens_per_second": round(rate),
+            "src_per_tgt": round(src_per_tgt(steps), 3),
+            "gpu_mb": memory,
+            "seconds_to_first_report": round(self.first_report, 1),
+        }
+
+    def _steps_for(self, seconds: float) -> list[Step]:
+        steps, end = [], time.perf_counter() + seconds
+        while len(steps) < 2 or time.perf_counter() < end:
+            steps.append(next(self.process.steps))
+        return steps
+
+
+def _gpu_megabytes(pid: int) -> int:
+    """All that the process holds. torch's allocator keeps what it has used, so this is the peak."""
+    query = ["nvidia-smi", "--query-compute-apps=pid,used_memory", "--format=csv,noheader,nounits"]
+    rows = (line.split(",") for line in subprocess.check_output(query, text=True).splitlines())
+    return {int(process): int(used) for process, used in rows}[pid]
+
+
+def measure(corpora: list[Corpus], folder: Path, seconds: float) -> Results:
+    """A corpus's trainers start together, and each is then timed while the others are suspended."""
+    runs, peak = [], inside.matmul_rate("cuda", 8192)
+    cold = {"TORCHINDUCTOR_CACHE_DIR": f"{folder}/inductor", "TRITON_CACHE_DIR": f"{folder}/triton"}
+    options = {"gpu_ranks": [0], "world_size": 1, "num_workers": 2}
+    for corpus in corpora:
+        with ExitStack() as stack:
+            cases = []
+            for number, (shape, trainer) in enumerate(product(SHAPES, TRAINERS)):
+                (own := folder / str(number)).mkdir(exist_ok=True)
+                line = command(trainer, shape, corpus, own, REPORT_EVERY, **options)
+                process = Watched(line, {**trainer.environment, **cold})
+                stack.callback(process.close)
+                cases.append(Case(shape, corpus, trainer, process))
+            with ThreadPoolExecutor(len(cases)) as pool:
+                list(pool.map(Case.warm_up, cases))
+            runs += [case.measure(seconds) for case in cases]
+    packages = {name: version(name) for name in ("torch", "triton", "OpenNMT-py")}
+    return {
+        "card": torch.cuda.get_device_name(),
+        "versions": {"Python": platform.python_version(), "CUDA": torch.version.cuda, **packages},
+        "matmul_tflops": round(peak / 1e12),
+        "admix_vs_stock_plain": {
+            shape.name: round(min(_ratio(runs, ADMIX, shape, c.name) for c in corpora), 2)
+            for shape in SHAPES
+        },
+        "runs": runs,
+    }
+
+
+def _find(runs: list[Results], trainer: Trainer, shape: Shape, corpus: str) -> Results:
+    wanted = trainer.name, shape.name, corpus
+    return next(run for run in runs if (run["trainer"], run["shape"], run["corpus"]) == wanted)
+
+
+def _ratio(runs: list[Results], trainer: Trainer, shape: Shape, corpus: str) -> float:
+    ours, stock = (
+        _find(runs, t, shape, corpus)["tokens_per_second"] for t in (trainer, STOCK_FP16)
+    )
+    return ours / stock
+
+
+def section(results: Results, data: Path) -> list[str]:
+    data.write_text(json.dumps(results, indent=1) + "\n")
+    runs, peak = results["runs"], results["matmul_tflops"]
+    cases = list(product(SHAPES, dict.fromkeys(run["corpus"] for run in runs)))
+    names = [f"{shape.name}; {corpus}" for shape, corpus in cases]
+    versions = ", ".join(f"{name} {number}" for name, number in results["versions"].items())
+    lines = [f"{results['card']}; {versions}, Eole 0.6.4.", ""]
+    for title, cell in {
+        "target tokens per second": "{tokens_per_second:,} ({ratio:.2f}×)",
+        "GPU memory, MB": "{gpu_mb:,}",
+        "seconds to the first report": "{seconds_to_first_report:.0f}",
+    }.items():
+        rows = [
+            [t.name]
+            + [cell.format(**_find(runs, t, *case), ratio=_ratio(runs, t, *case)) for case in cases]
+            for t in TRAINERS
+        ]
+        lines += [*markdown_table([title, *names], rows), ""]
+
+    def share(shape: Shape, corpus: str) -> str:
+        run = _find(runs, ADMIX, shape, corpus)
+        flops = 2 * shape.flops_per_token(run["src_per_tgt"]) * run["tokens_per_second"]
+        return f"{flops / peak / 1e12:.0%}"
+
+    header = [f"share of the card's {peak} TFLOP/s in bf16", *names]
+    return lines + markdown_table(header, [[ADMIX.name, *(share(*case) for case in cases)]])
