@@ -51,9 +51,9 @@ def make_plan(model, method, lengths=RAGGED, seed=0):
     return method.plan(pairs, np.random.default_rng(seed))
 
 
-def outcome(step, model, plan):
+def outcome(step, model, plan, scale=0.25):
     model.zero_grad(set_to_none=False)
-    sums = step(plan, 0.25)
+    sums = step(plan, scale)
     return sums, {name: p.grad.clone() for name, p in model.named_parameters() if p.requires_grad}
 
 
@@ -62,9 +62,9 @@ def assert_agrees(step, model, plan):
     torch.testing.assert_close(outcome(step, model, plan), expected, rtol=1e-3, atol=1e-4)
 
 
-def assert_close_in_norm(step, model, plan, error):
-    sums, expected = outcome(reference(model), model, plan)
-    got_sums, got = outcome(step, model, plan)
+def assert_close_in_norm(step, model, plan, error, scale=0.25):
+    sums, expected = outcome(reference(model), model, plan, scale)
+    got_sums, got = outcome(step, model, plan, scale)
     torch.testing.assert_close(got_sums[:2], sums[:2], rtol=error, atol=0)
     for name in expected:
         assert (got[name] - expected[name]).norm() < error * expected[name].norm(), name

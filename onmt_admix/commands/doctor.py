@@ -35,12 +35,17 @@ def run(args: argparse.Namespace) -> None:
 
     from onmt_admix.host.parsing import parse_training
     from onmt_admix.host.run_setup import check_run
-    from onmt_admix.step.hardware import has_native_bf16
+    from onmt_admix.step.hardware import has_native_bf16, lacks_for_fusing, require_kernels
 
     print("The plugin is active.")
     bf16 = "with" if has_native_bf16(torch.device("cpu")) else "without"
     print(f"CPU: {torch.get_num_threads()} thread(s), {bf16} native bf16")
     print(f"GPUs: {torch.cuda.device_count()}")
+    for device in (torch.device("cuda", n) for n in range(torch.cuda.device_count())):
+        require_kernels(device)
+        lacking = lacks_for_fusing(device)
+        step = f"the faster, fused step needs {lacking}" if lacking else "runs the fused step"
+        print(f"  {torch.cuda.get_device_name(device)}: {step}")
     if args.config:
         setup = check_run(parse_training(["-config", args.config, *args.options]))
         stock = ["No transform selects a method, so the stock trainer would run."]

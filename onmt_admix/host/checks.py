@@ -22,6 +22,7 @@ from onmt_admix.core.files import require_file
 from onmt_admix.core.yaml_files import refuse_unknown
 from onmt_admix.host.corpus_checks import check_corpora
 from onmt_admix.host.tokenisers import TOKENISERS, subword_models
+from onmt_admix.step.hardware import require_kernels
 
 _AT_LEAST_ONE = (
     *("batch_size", "valid_batch_size", "batch_size_multiple", "bucket_size", "accum_count"),
@@ -95,6 +96,8 @@ def check_devices(opt: Namespace) -> None:
             f"{option} needs {wanted} GPU(s), and torch finds {torch.cuda.device_count()}. "
             f"Remove {option} to run on the CPU."
         )
+    if wanted:
+        require_kernels(torch.device("cuda", wanted - 1))
     if opt.world_size > 1 and not opt.gpu_ranks and opt.gpu_backend != "gloo":
         raise UserError(
             f"world_size is {opt.world_size}, but gpu_ranks is not set. "

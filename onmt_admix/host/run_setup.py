@@ -125,7 +125,7 @@ def _setup(opt: Namespace, checkpoint: Checkpoint | None) -> Setup:
     fused = bool(opt.gpu_ranks) and options.step == "auto" and not obstacle
     if fused and (lacking := obstacle_to_fusing(opt)):
         fused = False
-        notes.append(f"The faster, fused step needs {lacking}.")
+        notes.append(f"The faster, fused step needs {lacking}")
     return Setup(
         opt,
         options,
@@ -160,4 +160,6 @@ def _precision(opt: Namespace, options: TrainerOptions, notes: list[str]) -> str
         return "fp32"
     if "model_dtype" in given(opt):
         return opt.model_dtype
+    if opt.gpu_ranks and {opt.encoder_type, opt.decoder_type} & {"rnn", "brnn"}:
+        return "fp32"  # torch 2.2 has no bf16 kernels for them there
     return "bf16" if has_native_bf16(torch.device("cuda" if opt.gpu_ranks else "cpu")) else "fp32"

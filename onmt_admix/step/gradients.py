@@ -13,7 +13,7 @@ from torch import Tensor
 class Gradients:
     """For fp16 it also keeps the loss scale, which halves on overflow and doubles when calm."""
 
-    CALM_STEPS = 2000
+    FIRST_SCALE, CALM_STEPS = 2.0**16, 2000
 
     def __init__(self, parameters: Iterable[Tensor], max_norm: float, fp16: bool, fixed: float = 0):
         trained = [parameter for parameter in parameters if parameter.requires_grad]
@@ -25,7 +25,7 @@ class Gradients:
         self._pieces = self._flat.split(2**20 if self._flat.is_cpu else 2**30)
         self._max_norm, self._fp16 = max_norm, fp16
         self.dynamic = fp16 and not fixed
-        self.restore((fixed or 2.0**16) if fp16 else 1.0, 0)
+        self.restore((fixed or self.FIRST_SCALE) if fp16 else 1.0, 0)
 
     def restore(self, loss_scale: float, calm: int) -> None:
         self.loss_scale = self._flat.new_tensor(loss_scale, dtype=torch.float64)

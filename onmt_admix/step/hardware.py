@@ -3,16 +3,20 @@
 import ctypes
 import os
 import platform
+import re
 import shutil
+import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 
 import torch
 
 from onmt_admix.core.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_UPGRADE = 'pip install --upgrade "torch>=2.11"'
 
 
 def has_native_bf16(device: torch.device) -> bool:
@@ -26,12 +30,29 @@ def has_native_bf16(device: torch.device) -> bool:
 def lacks_for_fusing(device: torch.device) -> str | None:
     """What the fused step needs and this machine does not have."""
     if device.type != "cuda" or torch.version.hip or not has_native_bf16(device):
-        return "an NVIDIA GPU of compute capability 8.0 or more"
-    if torch.__version__ < "2.11" or not find_spec("triton"):
-        return "torch 2.11 or later with Triton"
-    if not any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang"))):
-        return "a C compiler"
+        return "an NVIDIA GPU of compute capability 8.0 or more."
+    if torch.__version__ < "2.11":
+        return f"torch 2.11 or later, not {torch.__version__}. Run: {_UPGRADE}"
+    if not find_spec("triton"):
+        return "Triton, which exists for Linux. Run: pip install triton"
+    compiler = any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
+    if not compiler or not Path(sysconfig.get_path("include"), "Python.h").exists():
+        return "a C compiler and Python's headers. On Debian, run: apt install gcc python3-dev"
     return None
+
+
+def require_kernels(device: torch.device) -> None:
+    """An old torch sees a recent card, and then fails at its first kernel."""
+    if torch.version.hip:
+        return
+    major = torch.cuda.get_device_capability(device)[0]
+    built = [re.findall(r"([a-z]+)_(\d+)\d", name)[0] for name in torch.cuda.get_arch_list()]
+    # Machine code (sm) serves its own generation. PTX (compute) serves later ones too.
+    if not any(int(n) == major or (kind == "compute" and int(n) < major) for kind, n in built):
+        raise UserError(
+            f"torch {torch.__version__} has no kernels for the "
+            f"{torch.cuda.get_device_name(device)}. For a recent card, run: {_UPGRADE}"
+        )
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from onmt_admix.host import packing
 from onmt_admix.methods import METHODS
 from onmt_admix.methods.admix import AdMix
 from onmt_admix.step.base import Rates
+from onmt_admix.step.gradients import Gradients
 from onmt_admix.step.ops import Dropout
 
 pytest.importorskip("triton")
@@ -74,7 +75,9 @@ def test_low_precision_stays_close(project, dtype, error, heads):
     graphed = fused(model, dtype)
     for seed in range(2):
         plan = make_plan(model, AdMix(), [*RAGGED, (150, 90), (40, 130)], seed)
-        assert_close_in_norm(graphed, model, plan, error)
+        # As in training. With a small scale, fp16 rounds the attention's gradients to zero.
+        scale = Gradients.FIRST_SCALE / int(plan.pairs.tgt.length.sum())
+        assert_close_in_norm(graphed, model, plan, error, scale)
 
 
 def test_attention_dropout_has_its_rate_and_one_mask_for_both_passes():

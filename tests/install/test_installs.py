@@ -53,6 +53,16 @@ def test_onmt_train_finds_the_transforms_until_uninstalled(project, source, way)
     assert "invalid choice: 'admix_replace'" in call(*train, check=False).stderr
 
 
+def test_setup_refuses_an_unsupported_python_before_installing(source, monkeypatch):
+    python = source / "python3.13"
+    python.write_text("#!/bin/sh\necho 3.13\n")
+    python.chmod(0o755)
+    monkeypatch.setenv("PYTHON", str(python))
+    done = call(source / "tools/setup", check=False)
+    assert done.returncode == 1 and "is Python 3.13" in done.stderr
+    assert not (source / ".venv").exists()
+
+
 @pytest.mark.skipif(os.environ.get("CI") != "true", reason="downloads 5 GB, so only with CI=true")
 def test_plain_pip_install_trains_and_translates_on_the_hosts_own_torch(project, source):
     """The environment is kept between runs; the plugin in it is installed anew."""

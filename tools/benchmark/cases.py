@@ -73,6 +73,7 @@ class Trainer:
     name: str
     options: Config = field(default_factory=dict)
     environment: dict[str, str] = field(default_factory=dict)
+    prelude: str = ""  # Python that runs before the trainer
 
 
 _OFF = {"ONMT_ADMIX": "off"}
@@ -156,4 +157,7 @@ def command(
         path,
         {**general, **model, **training, **trainer.options, "save_model": str(folder / "model")},
     )
+    if trainer.prelude:
+        program = f"{trainer.prelude}; from onmt.bin.train import main; main()"
+        return [sys.executable, "-c", program, "-config", str(path)]
     return [str(Path(sys.executable).with_name("onmt_train")), "-config", str(path)]

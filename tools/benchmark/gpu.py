@@ -20,9 +20,18 @@ from benchmark.cases import EOLE, PACKED, PLAIN, SHAPES, STOCK, Corpus, Shape, T
 from benchmark.watching import Step, Watched, src_per_tgt, tokens_per_second
 from onmt_admix.core.tables import markdown_table
 
-STOCK_FP16 = Trainer("stock plain, fp16", {"model_dtype": "fp16"}, STOCK.environment)
+# The host's default attention is slow on a current torch. Ratios are to the faster of these.
+_FP16 = {"model_dtype": "fp16"}
+_NO_CUDNN = (
+    "import functools; from torch.backends import cuda; "
+    "cuda.sdp_kernel = functools.partial(cuda.sdp_kernel, enable_cudnn=False)"
+)
+STOCKS = [
+    Trainer("stock, `scaled-dot`", {**_FP16, "self_attn_type": "scaled-dot"}, STOCK.environment),
+    Trainer("stock, no cuDNN attention", _FP16, STOCK.environment, _NO_CUDNN),
+]
 ADMIX = Trainer("AdMix, bf16", PACKED.options)
-TRAINERS = [STOCK_FP16, ADMIX, Trainer("`no_augment`, bf16", PLAIN.options), EOLE]
+TRAINERS = [*STOCKS, ADMIX, Trainer("`no_augment`, bf16", PLAIN.options), EOLE]
 REPORT_EVERY, WARM_REPORTS = 10, 6
 Results = dict[str, Any]
 
@@ -75,14 +84,14 @@ def _gpu_megabytes(pid: int) -> int:
 
 
 def measure(corpora: list[Corpus], folder: Path, seconds: float) -> Results:
-    """A corpus's trainers start together, and each is then timed while the others are suspended."""
+    """A shape's trainers start together, and each is timed while the others are suspended."""
     runs, peak = [], inside.matmul_rate("cuda", 8192)
     cold = {"TORCHINDUCTOR_CACHE_DIR": f"{folder}/inductor", "TRITON_CACHE_DIR": f"{folder}/triton"}
     options = {"gpu_ranks": [0], "world_size": 1, "num_workers": 2}
-    for corpus in corpora:
+    for corpus, shape in product(corpora, SHAPES):
         with ExitStack() as stack:
             cases = []
-            for number, (shape, trainer) in enumerate(product(SHAPES, TRAINERS)):
+            for number, trainer in enumerate(TRAINERS):
                 (own := folder / str(number)).mkdir(exist_ok=True)
                 line = command(trainer, shape, corpus, own, REPORT_EVERY, **options)
                 process = Watched(line, {**trainer.environment, **cold})
@@ -96,9 +105,12 @@ def measure(corpora: list[Corpus], folder: Path, seconds: float) -> Results:
         "card": torch.cuda.get_device_name(),
         "versions": {"Python": platform.python_version(), "CUDA": torch.version.cuda, **packages},
         "matmul_tflops": round(peak / 1e12),
-        "admix_vs_stock_plain": {
-            shape.name: round(min(_ratio(runs, ADMIX, shape, c.name) for c in corpora), 2)
-            for shape in SHAPES
+        **{
+            f"admix_vs_{name}_plain": {
+                shape.name: round(min(_ratio(runs, ADMIX, shape, c.name, base) for c in corpora), 2)
+                for shape in SHAPES
+            }
+            for name, base in (("stock", STOCKS), ("eole", [EOLE]))
         },
         "runs": runs,
     }
@@ -109,11 +121,11 @@ def _find(runs: list[Results], trainer: Trainer, shape: Shape, corpus: str) -> R
     return next(run for run in runs if (run["trainer"], run["shape"], run["corpus"]) == wanted)
 
 
-def _ratio(runs: list[Results], trainer: Trainer, shape: Shape, corpus: str) -> float:
-    ours, stock = (
-        _find(runs, t, shape, corpus)["tokens_per_second"] for t in (trainer, STOCK_FP16)
-    )
-    return ours / stock
+def _ratio(
+    runs: list[Results], trainer: Trainer, shape: Shape, corpus: str, base: list[Trainer] = STOCKS
+) -> float:
+    ours, *others = (_find(runs, t, shape, corpus)["tokens_per_second"] for t in (trainer, *base))
+    return ours / max(others)
 
 
 def section(results: Results, data: Path) -> list[str]:
