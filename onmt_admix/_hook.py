@@ -12,12 +12,12 @@ from types import CodeType, ModuleType
 # A module to wait for, and the function of ours that is given it once it has run.
 MENDS = {
     "onmt": "host.plugin:install",
-    "onmt.bin.average_models": "host.entry_points:mend_average_models",
-    "onmt.bin.build_vocab": "host.entry_points:mend_build_vocab",
-    "onmt.bin.release_model": "host.entry_points:mend_release_model",
-    "onmt.bin.train": "host.entry_points:mend_train",
-    "onmt.bin.translate": "host.entry_points:mend_translate",
-    "ctranslate2.converters.opennmt_py": "core.portability:mend_converter",
+    "onmt.bin.average_models": "host.commands:mend_average_models",
+    "onmt.bin.build_vocab": "host.commands:mend_build_vocab",
+    "onmt.bin.release_model": "host.commands:mend_release_model",
+    "onmt.bin.train": "host.commands:mend_train",
+    "onmt.bin.translate": "host.commands:mend_translate",
+    "ctranslate2.converters.opennmt_py": "host.model.portability:mend_converter",
 }
 
 

@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
-from onmt_admix.core.errors import exit_on_user_error
+from onmt_admix.util.errors import exit_on_user_error
 
 COMMANDS = {
     "prepare": "turn raw parallel text into a corpus and configs that are ready to train",

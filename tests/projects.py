@@ -189,8 +189,8 @@ class Project:
 
     def setup(self, **changes):
         """The checked run, in this process. The working directory must be the project's."""
-        from onmt_admix.host.parsing import parse_training
-        from onmt_admix.host.run_setup import check_run
+        from onmt_admix.host.config.parsing import parse_training
+        from onmt_admix.host.config.run_setup import check_run
 
         return check_run(parse_training(self.save_config(**changes)))
 
@@ -199,7 +199,7 @@ class Project:
         return [record for record in records if key in record]
 
     def checkpoint(self, name):
-        from onmt_admix.host.checkpoint_files import load
+        from onmt_admix.host.model.checkpoints import load
 
         return load(self / name)
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from onmt.model_builder import build_model
 
-from onmt_admix.host import resuming
-from onmt_admix.host.embedding import MixingModel
+from onmt_admix.host.config import resuming
+from onmt_admix.host.model.mixing import MixingModel
 from onmt_admix.step.reference import ReferenceStep
 
 GPU = torch.cuda.device_count() > 0

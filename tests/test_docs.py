@@ -8,7 +8,7 @@ import sys
 
 from shared_data import DATA, ROOT, needs_data
 
-from onmt_admix.host.transforms import OPTION_GROUPS
+from onmt_admix.host.text.transforms import OPTION_GROUPS
 from onmt_admix.methods import METHODS
 
 

@@ -12,8 +12,8 @@ import argparse
 import shlex
 from pathlib import Path
 
-from onmt_admix.core.errors import UserError
-from onmt_admix.corpora.backtranslation import Backtranslation
+from onmt_admix.pipeline.backtranslation import Backtranslation
+from onmt_admix.util.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

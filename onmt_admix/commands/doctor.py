@@ -10,7 +10,7 @@ import platform
 import sys
 from importlib.metadata import version
 
-from onmt_admix.core.errors import UserError
+from onmt_admix.util.errors import UserError
 
 _PACKAGES = ("onmt-admix", "OpenNMT-py", "torch", "numpy", "pyonmttok", "ctranslate2", "sacrebleu")
 
@@ -33,8 +33,8 @@ def run(args: argparse.Namespace) -> None:
     # Only now, so that the versions are shown even if the host does not load.
     import torch
 
-    from onmt_admix.host.parsing import parse_training
-    from onmt_admix.host.run_setup import check_run
+    from onmt_admix.host.config.parsing import parse_training
+    from onmt_admix.host.config.run_setup import check_run
     from onmt_admix.step.hardware import has_native_bf16, lacks_for_fusing, require_kernels
 
     print("The plugin is active.")

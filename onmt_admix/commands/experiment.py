@@ -13,12 +13,12 @@ from pathlib import Path
 
 import torch
 
-from onmt_admix.core.errors import UserError
-from onmt_admix.core.processes import on_stop_signal
-from onmt_admix.experiments.grid import read_grid
-from onmt_admix.experiments.machine import Machine
-from onmt_admix.experiments.report import collect, write_report
-from onmt_admix.experiments.runner import Runner
+from onmt_admix.pipeline.experiment.grid import read_grid
+from onmt_admix.pipeline.experiment.report import collect, write_report
+from onmt_admix.pipeline.experiment.runner import Runner
+from onmt_admix.pipeline.machine import Machine
+from onmt_admix.util.errors import UserError
+from onmt_admix.util.processes import on_stop_signal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

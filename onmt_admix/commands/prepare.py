@@ -11,14 +11,14 @@ import shlex
 import sys
 from pathlib import Path
 
-from onmt_admix.core.errors import UserError
-from onmt_admix.core.processes import exit_on_terminate
-from onmt_admix.corpora.folder import Prepared
-from onmt_admix.corpora.formats import Table
-from onmt_admix.corpora.own import prepare_own
-from onmt_admix.corpora.published import prepare_recipe
-from onmt_admix.corpora.recipes import RECIPES
-from onmt_admix.corpora.subwords import read_merges
+from onmt_admix.data.formats import Table
+from onmt_admix.data.prepared.builder import Prepared
+from onmt_admix.data.published.preparing import prepare_recipe
+from onmt_admix.data.published.recipes import RECIPES
+from onmt_admix.data.subwords import read_merges
+from onmt_admix.pipeline.prepare import prepare_own
+from onmt_admix.util.errors import UserError
+from onmt_admix.util.processes import exit_on_terminate
 
 OWN_HELP = """Prepare your own corpus. Each set is two aligned files (text or SGML), or one file
 (tab-separated or TMX). Any of them may be gzipped.

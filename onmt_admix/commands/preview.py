@@ -10,11 +10,11 @@ import argparse
 import sys
 from collections.abc import Iterator, Sequence
 
-from onmt_admix.core.errors import UserError
 from onmt_admix.core.pairs import Side
 from onmt_admix.core.plan import Mix
-from onmt_admix.host.sampling import sample_plans
+from onmt_admix.host.training.preview import sample_plans
 from onmt_admix.methods.admix import AdMix
+from onmt_admix.util.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -15,11 +15,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from onmt_admix.commands.score import add_scoring_arguments, scoring_from
-from onmt_admix.core.errors import UserError, final_message
-from onmt_admix.core.tables import markdown_table
-from onmt_admix.core.text import read_lines
 from onmt_admix.evaluate.robustness import LEVELS, split_levels, write_noisy
 from onmt_admix.evaluate.scores import read_systems, score
+from onmt_admix.util.errors import UserError, final_message
+from onmt_admix.util.lines import read_lines
+from onmt_admix.util.tables import markdown_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

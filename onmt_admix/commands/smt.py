@@ -12,12 +12,12 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from onmt_admix.core.errors import UserError
-from onmt_admix.core.files import write_lines
-from onmt_admix.core.processes import exit_on_terminate
-from onmt_admix.core.text import read_lines
-from onmt_admix.corpora.workers import cores, progress, start_pool
 from onmt_admix.smt.model import LANGUAGE_MODEL, NAME, TABLE, Model, Settings
+from onmt_admix.util.errors import UserError
+from onmt_admix.util.files import write_lines
+from onmt_admix.util.lines import read_lines
+from onmt_admix.util.processes import exit_on_terminate
+from onmt_admix.util.workers import cores, progress, start_pool
 
 # The least, the default and the most of each number, and its meaning.
 _NUMBERS = {

@@ -1,1 +1,1 @@
-"""Text, noise, branches and divergences. Nothing here knows the host."""
+"""The mathematics: noise, plans, divergences, data order and batching."""

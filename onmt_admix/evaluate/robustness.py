@@ -7,11 +7,11 @@ from pathlib import Path
 import regex
 import torch
 
-from onmt_admix.core.errors import UserError
-from onmt_admix.core.files import write_lines
-from onmt_admix.core.text import read_lines
 from onmt_admix.evaluate.scores import Lines
-from onmt_admix.host.saved_model import source_embeddings
+from onmt_admix.host.model.conversion import source_embeddings
+from onmt_admix.util.errors import UserError
+from onmt_admix.util.files import write_lines
+from onmt_admix.util.lines import read_lines
 
 LEVELS = 4
 NEIGHBOURS = 5

@@ -11,9 +11,9 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.metrics.base import Metric
 from sacrebleu.significance import PairedTest, Result
 
-from onmt_admix.core.errors import UserError
-from onmt_admix.corpora.formats import read_aligned
-from onmt_admix.corpora.scripts import unspaced_script
+from onmt_admix.data.formats import read_aligned
+from onmt_admix.data.scripts import unspaced_script
+from onmt_admix.util.errors import UserError
 
 Lines = Sequence[str]
 

@@ -2,15 +2,11 @@
 
 from types import ModuleType
 
-from onmt_admix.host import (
-    checkpoint_files,
-    early_stopping,
-    reading,
-    small_mends,
-    transforms,
-    translation,
-    validation,
-)
+from onmt_admix.host import small_mends
+from onmt_admix.host.model import checkpoints
+from onmt_admix.host.text import reading, transforms
+from onmt_admix.host.training import early_stopping, validation
+from onmt_admix.host.translation import lines
 
 HOST_VERSION = "3.5.1"
 
@@ -24,8 +20,8 @@ def install(onmt: ModuleType) -> None:
     for part in (
         transforms,
         reading,
-        checkpoint_files,
-        translation,
+        checkpoints,
+        lines,
         validation,
         early_stopping,
         small_mends,

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from onmt_admix.core.errors import UserError
 from onmt_admix.methods.admix import OPERATIONS, AdMix
 from onmt_admix.methods.base import Method
 from onmt_admix.methods.cutoff import Cutoff
@@ -15,6 +14,7 @@ from onmt_admix.methods.simcut import SimCut
 from onmt_admix.methods.switch_out import SwitchOut
 from onmt_admix.methods.word_drop import WordDrop
 from onmt_admix.methods.word_swap import WordSwap
+from onmt_admix.util.errors import UserError
 
 _OTHERS = (NoAugment, WordSwap, WordDrop, SwitchOut, SeqMix, GaussianNoise, RDrop, Cutoff, SimCut)
 

@@ -7,10 +7,10 @@ from numpy.random import Generator
 
 from onmt_admix.core import noise
 from onmt_admix.core.divergences import JS
-from onmt_admix.core.options import boolean, fraction, non_negative, one_of, option, positive
 from onmt_admix.core.pairs import Pairs, Side
 from onmt_admix.core.plan import Branch, Mix, Plan
 from onmt_admix.methods.base import Method
+from onmt_admix.util.options import boolean, fraction, non_negative, one_of, option, positive
 
 OPERATIONS = {"admix_replace": noise.replace, "admix_swap": noise.swap, "admix_drop": noise.drop}
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from onmt_admix.core.options import Options
 from onmt_admix.core.pairs import Pairs
 from onmt_admix.core.plan import Plan
+from onmt_admix.util.options import Options
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from numpy.random import Generator
 
 from onmt_admix.core import noise
 from onmt_admix.core.divergences import JS
-from onmt_admix.core.options import fraction, non_negative, option
 from onmt_admix.core.pairs import Pairs
 from onmt_admix.core.plan import Branch, Plan
 from onmt_admix.methods.base import Method
+from onmt_admix.util.options import fraction, non_negative, option
 
 
 @dataclass(frozen=True)

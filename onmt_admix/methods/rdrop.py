@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from onmt_admix.core.divergences import SYMMETRIC_KL
-from onmt_admix.core.options import non_negative, option
 from onmt_admix.core.pairs import Pairs
 from onmt_admix.core.plan import Branch, Plan
 from onmt_admix.methods.base import Method
+from onmt_admix.util.options import non_negative, option
 
 
 @dataclass(frozen=True)

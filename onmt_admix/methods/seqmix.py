@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from onmt_admix.core.options import option, positive
 from onmt_admix.core.pairs import Pairs, Side
 from onmt_admix.core.plan import Branch, Mix, Plan
 from onmt_admix.methods.base import Method
+from onmt_admix.util.options import option, positive
 
 
 @dataclass(frozen=True)

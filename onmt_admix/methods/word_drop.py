@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from onmt_admix.core import noise
-from onmt_admix.core.options import fraction, option
 from onmt_admix.core.pairs import Pairs
 from onmt_admix.core.plan import Branch, Mix, Plan
 from onmt_admix.methods.base import Method
+from onmt_admix.util.options import fraction, option
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import eflomal
 import numpy as np
 
-from onmt_admix.core.errors import UserError
 from onmt_admix.smt.ngrams import Text, rows
+from onmt_admix.util.errors import UserError
 
 Link = tuple[int, int]  # a source word's index, then a target word's
 

@@ -7,8 +7,6 @@ from itertools import chain
 
 import kenlm
 
-from onmt_admix.core.files import once_per_version
-from onmt_admix.corpora.workers import chunked, map_ahead
 from onmt_admix.smt.features import Features
 from onmt_admix.smt.model import LANGUAGE_MODEL, TABLE, Model
 from onmt_admix.smt.options import Options
@@ -16,6 +14,8 @@ from onmt_admix.smt.paths import Words, best_translations
 from onmt_admix.smt.phrase_table import PhraseTable
 from onmt_admix.smt.search import Search
 from onmt_admix.smt.words import join, split_source
+from onmt_admix.util.files import once_per_version
+from onmt_admix.util.workers import chunked, map_ahead
 
 # Future costs take time in the square of the length, so a longer line is translated in pieces.
 PIECE_WORDS = 200

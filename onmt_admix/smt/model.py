@@ -5,9 +5,9 @@ import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from onmt_admix.core.errors import UserError
-from onmt_admix.core.files import digest, write_lines
 from onmt_admix.smt.features import Features
+from onmt_admix.util.errors import UserError
+from onmt_admix.util.files import digest, write_lines
 
 FORMAT = 1
 NAME, TABLE, LANGUAGE_MODEL = "model.json", "phrase-table", "lm.arpa"

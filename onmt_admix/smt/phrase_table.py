@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from onmt_admix.core.files import write_lines
+from onmt_admix.util.files import write_lines
 
 # The fourth field, the alignment inside the pair, is optional and left empty.
 _LINE = "%s ||| %s ||| %.6g %.6g %.6g %.6g |||  ||| %d %d %d"

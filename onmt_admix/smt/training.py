@@ -6,15 +6,10 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from onmt_admix.core.errors import UserError
-from onmt_admix.core.files import write_lines
-from onmt_admix.core.staging import publish, staging
-from onmt_admix.core.text import read_lines
-from onmt_admix.corpora.folder import require_pairs
-from onmt_admix.corpora.formats import Row, Table, read_pairs
-from onmt_admix.corpora.own import usable
-from onmt_admix.corpora.workers import start_pool
+from onmt_admix.data.formats import Row, Table, read_pairs
+from onmt_admix.data.prepared.builder import require_pairs
 from onmt_admix.evaluate.scores import Scoring, bleu_metric
+from onmt_admix.pipeline.prepare import usable
 from onmt_admix.smt.alignment import align
 from onmt_admix.smt.features import FIRST_WEIGHTS
 from onmt_admix.smt.kneser_ney import arpa_lines
@@ -24,6 +19,11 @@ from onmt_admix.smt.phrase_scores import score_phrases
 from onmt_admix.smt.phrase_table import write_table
 from onmt_admix.smt.tuning import tune
 from onmt_admix.smt.words import split_source, split_target
+from onmt_admix.util.errors import UserError
+from onmt_admix.util.files import write_lines
+from onmt_admix.util.lines import read_lines
+from onmt_admix.util.staging import publish, staging
+from onmt_admix.util.workers import start_pool
 
 MAX_TUNING_PAIRS = 2000
 

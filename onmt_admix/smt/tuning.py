@@ -9,13 +9,13 @@ from itertools import chain
 import numpy as np
 from sacrebleu.metrics import BLEU
 
-from onmt_admix.corpora.formats import Row
-from onmt_admix.corpora.workers import chunked, map_ahead
+from onmt_admix.data.formats import Row
 from onmt_admix.smt.decoder import LINES_PER_TASK, decoder_for
 from onmt_admix.smt.expected_bleu import best_weights
 from onmt_admix.smt.features import Features
 from onmt_admix.smt.model import Model
 from onmt_admix.smt.words import join, split_source
+from onmt_admix.util.workers import chunked, map_ahead
 
 _CANDIDATES = 50
 

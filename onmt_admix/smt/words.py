@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import pyonmttok
 import regex
 
-from onmt_admix.core.text import clean
-from onmt_admix.corpora.subwords import JOINER, RAW, without_marks
+from onmt_admix.data.subwords import JOINER, RAW, without_marks
+from onmt_admix.util.lines import clean
 
 # Moses's entities keep |||, <s>, </s> and <unk> from being read as mark-up. An ampersand is
 # escaped only where it starts one of them, so that the &apos; of tokenised text stays as it is.

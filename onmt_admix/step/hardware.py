@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 
-from onmt_admix.core.errors import UserError
+from onmt_admix.util.errors import UserError
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 _UPGRADE = 'pip install --upgrade "torch>=2.11"'

@@ -8,9 +8,9 @@ import yaml
 from projects import BIN, wait_for
 from shared_data import ROOT
 
-from onmt_admix.experiments.grid import read_grid, reversed_direction
-from onmt_admix.experiments.machine import Machine
-from onmt_admix.experiments.runner import Runner
+from onmt_admix.pipeline.experiment.grid import read_grid, reversed_direction
+from onmt_admix.pipeline.experiment.runner import Runner
+from onmt_admix.pipeline.machine import Machine
 
 BASE = {
     "enc_layers": 1,

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from onmt_admix.cli import main
-from onmt_admix.core.errors import UserError
 from onmt_admix.evaluate import scores
 from onmt_admix.evaluate.scores import Scoring, compare, doubts, score
+from onmt_admix.util.errors import UserError
 
 TOKENIZED = Scoring(tokenized=True)
 

@@ -13,7 +13,7 @@ from stepping import (
     outcome,
 )
 
-from onmt_admix.host import packing
+from onmt_admix.host.model import packing
 from onmt_admix.methods import METHODS
 from onmt_admix.methods.admix import AdMix
 from onmt_admix.step.base import Rates

@@ -10,9 +10,10 @@ import pytest
 import torch
 from projects import ADMIX
 
-from onmt_admix.host import buckets, resuming
-from onmt_admix.host.encoding import Encoder
-from onmt_admix.host.loader import Loader, Position
+from onmt_admix.host.config import resuming
+from onmt_admix.host.text.encoding import Encoder
+from onmt_admix.host.training import buckets
+from onmt_admix.host.training.loader import Loader, Position
 
 
 def load(project, rounds=1, bidirectional=False, **changes):

@@ -8,7 +8,7 @@ import pytest
 import torch
 from projects import ADMIX
 
-from onmt_admix.core.checkpoint_names import saved_steps
+from onmt_admix.util.checkpoint_names import saved_steps
 
 
 @pytest.fixture
@@ -51,7 +51,8 @@ def test_ranks_started_apart_share_seed_and_vocabulary(project, ranks):
         transforms=["prefix", "suffix", *ADMIX], optim="sgd", admix_precision="fp32"
     )
     start = (
-        "import sys; from onmt_admix.host import launch, parsing, run_setup;"
+        "import sys; from onmt_admix.host.training import launch;"
+        "from onmt_admix.host.config import parsing, run_setup;"
         "setup = run_setup.check_run(parsing.parse_training(sys.argv[2:]));"
         "launch._train(setup, 0, int(sys.argv[1]))"
     )

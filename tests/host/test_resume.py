@@ -8,8 +8,8 @@ import pytest
 import torch
 from projects import ADMIX, assert_same_run, wait_for
 
-from onmt_admix.core.checkpoint_names import saved_steps
-from onmt_admix.host import checkpoint_files
+from onmt_admix.host.model import checkpoints
+from onmt_admix.util.checkpoint_names import saved_steps
 
 BOTH_TRAINERS = pytest.mark.parametrize(
     "transforms", [ADMIX, None], ids=["plugin", "stock trainer"]
@@ -78,9 +78,9 @@ def test_a_second_run_cannot_start_beside_one_that_has_not_saved_yet(project):
 
 
 def test_a_save_that_fails_midway_leaves_the_old_file(project):
-    checkpoint_files.save({"opt": 1}, "model.pt")
+    checkpoints.save({"opt": 1}, "model.pt")
     with pytest.raises(Exception, match="pickle"):
-        checkpoint_files.save({"opt": 2, "bad": lambda: 0}, "model.pt")
+        checkpoints.save({"opt": 2, "bad": lambda: 0}, "model.pt")
     assert project.checkpoint("model.pt") == {"opt": 1}
     assert not list(project.folder.glob(".*partial"))
 

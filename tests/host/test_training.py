@@ -7,7 +7,7 @@ import torch
 from projects import ADMIX
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from onmt_admix.host.trainer import Trainer
+from onmt_admix.host.training.trainer import Trainer
 from onmt_admix.methods import METHODS
 
 RNN = {"encoder_type": "brnn", "decoder_type": "rnn", "position_encoding": False}

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from onmt_admix.core.files import write_lines
 from onmt_admix.smt.kneser_ney import arpa_lines, discounts
 from onmt_admix.smt.ngrams import Text
+from onmt_admix.util.files import write_lines
 
 
 def load(folder, sentences, order):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from sacrebleu.metrics import BLEU
 
-from onmt_admix.core.files import write_lines
 from onmt_admix.smt.expected_bleu import best_weights, log_bleu_gradient
 from onmt_admix.smt.features import FIRST_WEIGHTS, Features
 from onmt_admix.smt.kneser_ney import arpa_lines
@@ -15,6 +14,7 @@ from onmt_admix.smt.options import Options
 from onmt_admix.smt.paths import best_translations
 from onmt_admix.smt.phrase_table import Entry, PhraseTable, write_table
 from onmt_admix.smt.search import Search
+from onmt_admix.util.files import write_lines
 
 
 def searcher(folder, entries, text, weights):

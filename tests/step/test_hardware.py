@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch.torch_version import TorchVersion
 
-from onmt_admix.core.errors import UserError
 from onmt_admix.step import hardware
+from onmt_admix.util.errors import UserError
 
 CUDA = torch.device("cuda")
 

@@ -17,7 +17,7 @@ from stepping import (
 )
 
 from onmt_admix.core.plan import Branch, Plan
-from onmt_admix.host import packing
+from onmt_admix.host.model import packing
 from onmt_admix.methods import METHODS
 from onmt_admix.methods.admix import AdMix
 from onmt_admix.step.base import Rates

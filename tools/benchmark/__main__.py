@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from benchmark.cases import ROOT, Corpus
 from benchmark.tables import Bench
-from onmt_admix.core.errors import exit_on_user_error
+from onmt_admix.util.errors import exit_on_user_error
 
 SECTIONS = ("speed", "start", "loader", "profile", "memory")
 

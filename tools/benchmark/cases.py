@@ -8,9 +8,9 @@ from typing import Any
 
 import pyonmttok
 
-from onmt_admix.core.files import write_lines
-from onmt_admix.core.text import read_lines
-from onmt_admix.core.yaml_files import write_mapping
+from onmt_admix.util.files import write_lines
+from onmt_admix.util.lines import read_lines
+from onmt_admix.util.yaml_files import write_mapping
 
 ROOT = Path(__file__).resolve().parents[2]
 ADMIX = ["admix_replace", "admix_swap", "admix_drop"]

@@ -18,7 +18,7 @@ import torch
 from benchmark import inside
 from benchmark.cases import EOLE, PACKED, PLAIN, SHAPES, STOCK, Corpus, Shape, Trainer, command
 from benchmark.watching import Step, Watched, src_per_tgt, tokens_per_second
-from onmt_admix.core.tables import markdown_table
+from onmt_admix.util.tables import markdown_table
 
 # The host's default attention is slow on a current torch. Ratios are to the faster of these.
 _FP16 = {"model_dtype": "fp16"}

@@ -8,11 +8,11 @@ from itertools import islice
 import torch
 from torch.utils.benchmark import Timer
 
-from onmt_admix.host import resuming
-from onmt_admix.host.loader import Loader, Position
-from onmt_admix.host.parsing import parse_training
-from onmt_admix.host.run_setup import Setup, check_run
-from onmt_admix.host.trainer import Trainer
+from onmt_admix.host.config import resuming
+from onmt_admix.host.config.parsing import parse_training
+from onmt_admix.host.config.run_setup import Setup, check_run
+from onmt_admix.host.training.loader import Loader, Position
+from onmt_admix.host.training.trainer import Trainer
 from onmt_admix.step.chunked_loss import ChunkedLoss
 from onmt_admix.step.hardware import keep_freed_memory
 

@@ -13,9 +13,9 @@ import torch
 from benchmark import gpu, inside
 from benchmark.cases import PACKED, PLAIN, SHAPES, STOCK, TRAINERS, Corpus, Shape, Trainer, command
 from benchmark.watching import Step, src_per_tgt, tokens_per_second, watch
-from onmt_admix.core.files import write_lines
-from onmt_admix.core.tables import markdown_table
-from onmt_admix.core.text import read_lines
+from onmt_admix.util.files import write_lines
+from onmt_admix.util.lines import read_lines
+from onmt_admix.util.tables import markdown_table
 
 
 @dataclass

@@ -1,1 +1,0 @@
-"""Reading, cleaning, tokenising and splitting corpora."""

@@ -1,0 +1,1 @@
+"""From users' files to a prepared folder: readers, cleaning, alignment and subwords."""

@@ -1,0 +1,1 @@
+"""The prepared folder: writing it, its configs and its manifest."""

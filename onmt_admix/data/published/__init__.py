@@ -1,0 +1,1 @@
+"""The published corpora, and how each is fetched and tokenised."""

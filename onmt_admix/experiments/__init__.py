@@ -1,1 +1,0 @@
-"""Grids of systems and seeds: planning, running and reporting."""

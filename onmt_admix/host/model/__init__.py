@@ -1,0 +1,1 @@
+"""The host's model and its checkpoints: mixing, packing, averaging and conversion."""

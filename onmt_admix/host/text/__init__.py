@@ -1,0 +1,1 @@
+"""From lines of text to token ids, through the host's transforms."""

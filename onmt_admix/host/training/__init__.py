@@ -1,0 +1,1 @@
+"""The trainer for configs that name a method."""

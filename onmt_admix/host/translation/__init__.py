@@ -1,0 +1,1 @@
+"""Translating on the host: as an engine, and as `onmt_translate`."""

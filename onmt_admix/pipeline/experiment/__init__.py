@@ -1,0 +1,1 @@
+"""Grids of systems and seeds: reading, running and reporting."""

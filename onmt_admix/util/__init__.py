@@ -1,0 +1,1 @@
+"""Plumbing: files, lines of text, processes, errors, options, YAML and tables."""
