@@ -9,15 +9,16 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CodeType, ModuleType
 
-# A module to wait for, and the function of ours that is given it once it has run.
-MENDS = {
-    "onmt": "host.plugin:install",
-    "onmt.bin.average_models": "host.commands:mend_average_models",
-    "onmt.bin.build_vocab": "host.commands:mend_build_vocab",
-    "onmt.bin.release_model": "host.commands:mend_release_model",
-    "onmt.bin.train": "host.commands:mend_train",
-    "onmt.bin.translate": "host.commands:mend_translate",
-    "ctranslate2.converters.opennmt_py": "host.model.portability:mend_converter",
+# The modules to wait for. `host/patches.py` says what is done to each once it has run.
+PATCHED = {
+    "onmt",
+    "onmt.bin.average_models",
+    "onmt.bin.build_vocab",
+    "onmt.bin.release_model",
+    "onmt.bin.train",
+    "onmt.bin.translate",
+    "onmt.translate.translation_server",
+    "ctranslate2.converters.opennmt_py",
 }
 
 
@@ -28,8 +29,7 @@ class _Loader(SourceFileLoader):
         # The host would open every command with six of these, which no user can act on.
         warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.", FutureWarning, r"onmt\.")
         exec(super().get_code(self.name) or "", vars(module))
-        ours, function = MENDS[self.name].split(":")
-        getattr(import_module(f"onmt_admix.{ours}"), function)(module)
+        import_module("onmt_admix.host.patching").install(module)
 
     def get_code(self, fullname: str) -> CodeType:
         """`python -m` asks for the code and runs it by itself, which would bypass the mends."""
@@ -39,7 +39,7 @@ class _Loader(SourceFileLoader):
 class _Finder:
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name not in MENDS:
+        if name not in PATCHED:
             return None
         # The other finders know where the module is, be it in an editable install.
         specs = (f.find_spec(name, path) for f in sys.meta_path if f is not _Finder)  # type: ignore

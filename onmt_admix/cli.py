@@ -10,16 +10,20 @@ from importlib import import_module
 from importlib.metadata import version
 
 from onmt_admix.util.errors import exit_on_user_error
+from onmt_admix.util.processes import exit_on_stop_signal
 
 COMMANDS = {
+    "build": "from your files to the best translator, in one command",
+    "translate": "translate documents with a model folder or a checkpoint",
+    "export": "turn a checkpoint or a phrase-based model into a folder that travels",
     "prepare": "turn raw parallel text into a corpus and configs that are ready to train",
-    "score": "BLEU and chrF, with p-values between systems",
+    "score": "BLEU, chrF and chrF++, with p-values between systems",
     "preview": "show a config's own pairs with their noisy views and mixing weights",
     "doctor": "check the install and a config, without training",
     "robustness": "score models on text in which some words are replaced",
     "backtranslate": "make a synthetic corpus from monolingual text, and a config for it",
     "experiment": "train, score and compare a grid of systems and seeds",
-    "smt": "train a phrase-based baseline, or translate with one",
+    "smt": "train a phrase-based system, or translate with one",
 }
 
 
@@ -38,5 +42,5 @@ def main(argv: list[str] | None = None) -> None:
             command.set_defaults(run=module.run)
             module.add_arguments(command)
     args = parser.parse_args(argv)
-    with exit_on_user_error():
+    with exit_on_user_error(), exit_on_stop_signal():
         args.run(args)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 
+import psutil
 import synthetic
 import yaml
 
@@ -49,6 +50,13 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def assert_same_run(project, step, model="model", other="whole"):
@@ -89,6 +97,15 @@ def run(folder, *command, stock=False):
         process.join(400)
         process.kill()
         return Result(process.exitcode, log.read())
+
+
+def started(project, name, *arguments, **others):
+    """As from a shell: with nothing imported beforehand, and the two streams apart."""
+    command = [BIN / name, *map(str, arguments)]
+    done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True, **others)
+    result = Result(done.returncode, done.stdout + done.stderr)
+    result.stdout = done.stdout
+    return result
 
 
 class Project:
@@ -199,7 +216,7 @@ class Project:
         return [record for record in records if key in record]
 
     def checkpoint(self, name):
-        from onmt_admix.host.model.checkpoints import load
+        from onmt_admix.host.portability import load
 
         return load(self / name)
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from onmt.model_builder import build_model
 
-from onmt_admix.host.config import resuming
+from onmt_admix.host.config.earlier_model import vocabularies
 from onmt_admix.host.model.mixing import MixingModel
 from onmt_admix.step.reference import ReferenceStep
 
@@ -34,7 +34,7 @@ def host_model(project, gpu=GPU, **changes):
     setup = project.setup(**{**base, "vocab_size_multiple": 1, **changes})
     assert setup.obstacle is None
     torch.manual_seed(0)
-    model = build_model(setup.opt, setup.opt, resuming.vocabularies(setup.opt, None), None, -1)
+    model = build_model(setup.opt, setup.opt, vocabularies(setup.opt, None), None, -1)
     return model.cuda() if gpu else model
 
 

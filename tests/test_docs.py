@@ -8,8 +8,8 @@ import sys
 
 from shared_data import DATA, ROOT, needs_data
 
-from onmt_admix.host.text.transforms import OPTION_GROUPS
 from onmt_admix.methods import METHODS
+from onmt_admix.methods.settings import OPTION_GROUPS
 
 
 def test_the_reference_has_every_transform_and_every_option_with_its_default():

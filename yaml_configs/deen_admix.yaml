@@ -99,7 +99,7 @@ batch_size: 8192
 accum_count: [4]
 valid_batch_size: 2048
 
-# The paper gives no run length. deen_translate.yaml names the last step's checkpoint.
+# The paper gives no run length.
 train_steps: 30000
 valid_steps: 1000
 report_every: 100

@@ -1,10 +1,10 @@
-# Translates the test set with the last checkpoint of deen_admix.yaml.
+# Translates the test set with the best checkpoint of deen_admix.yaml.
 #
 #   onmt_translate -config yaml_configs/deen_translate.yaml
 #   onmt_admix score runs/iwslt14-deen/test.hyp.en --tokenized --lowercase \
 #       --ref data/iwslt14-deen/test.en
 
-model: runs/iwslt14-deen/model_step_30000.pt
+model: runs/iwslt14-deen/model_best.pt
 src: data/iwslt14-deen/test.de
 output: runs/iwslt14-deen/test.hyp.en
 

@@ -1,4 +1,4 @@
-# Translates the test set with the last checkpoint of ende_admix.yaml.
+# Translates the test set with the best checkpoint of ende_admix.yaml.
 #
 #   onmt_translate -config yaml_configs/ende_translate.yaml
 #   onmt_admix score runs/wmt14-ende/test.hyp.de --tokenized \
@@ -9,7 +9,7 @@
 #   onmt_average_models -models runs/wmt14-ende/model_step_*.pt -output runs/wmt14-ende/average.pt
 #   onmt_translate -config yaml_configs/ende_translate.yaml -model runs/wmt14-ende/average.pt
 
-model: runs/wmt14-ende/model_step_100000.pt
+model: runs/wmt14-ende/model_best.pt
 src: data/wmt14-ende/test.en
 output: runs/wmt14-ende/test.hyp.de
 

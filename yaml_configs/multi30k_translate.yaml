@@ -1,4 +1,4 @@
-# Translates the test set with the last checkpoint of multi30k_admix.yaml.
+# Translates the test set with the best checkpoint of multi30k_admix.yaml.
 #
 #   onmt_translate -config yaml_configs/multi30k_translate.yaml
 #   onmt_admix score runs/multi30k/test.hyp.de --tokenized --lowercase \
@@ -9,7 +9,7 @@
 #   onmt_average_models -models runs/multi30k/model_step_*.pt -output runs/multi30k/average.pt
 #   onmt_translate -config yaml_configs/multi30k_translate.yaml -model runs/multi30k/average.pt
 
-model: runs/multi30k/model_step_8000.pt
+model: runs/multi30k/model_best.pt
 src: data/multi30k/test.en
 output: runs/multi30k/test.hyp.de
 

@@ -1,4 +1,4 @@
-# Translates the test set with the last checkpoint of zhen_admix.yaml.
+# Translates the test set with the best checkpoint of zhen_admix.yaml.
 #
 #   onmt_translate -config yaml_configs/zhen_translate.yaml
 #   onmt_admix score runs/ldc-zhen/test.hyp.en --tokenized --lowercase \
@@ -6,7 +6,7 @@
 #
 # The paper scores each NIST set alone: add -src data/ldc-zhen/nist02.zh, and so on.
 
-model: runs/ldc-zhen/model_step_60000.pt
+model: runs/ldc-zhen/model_best.pt
 src: data/ldc-zhen/test.zh
 output: runs/ldc-zhen/test.hyp.en
 

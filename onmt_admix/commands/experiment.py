@@ -7,18 +7,15 @@ example:
 """
 
 import argparse
-import os
 import sys
 from pathlib import Path
-
-import torch
 
 from onmt_admix.pipeline.experiment.grid import read_grid
 from onmt_admix.pipeline.experiment.report import collect, write_report
 from onmt_admix.pipeline.experiment.runner import Runner
-from onmt_admix.pipeline.machine import Machine
+from onmt_admix.pipeline.machine import Machine, visible_gpus
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.processes import on_stop_signal
+from onmt_admix.util.processes import cores, on_stop_signal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,22 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tokenized", action="store_true", help="score as tokenised text, whatever the corpus says"
     )
-    parser.add_argument(
-        "--cores", type=int, default=torch.get_num_threads(), help="how many to use (default: all)"
-    )
+    parser.add_argument("--cores", type=int, default=cores(), help="how many to use (default: all)")
     parser.add_argument(
         "--gpus",
         nargs="*",
-        default=_visible_gpus(),
+        default=visible_gpus(),
         metavar="ID",
         help="one run at a time per entry, so 0 0 shares a card (default: each GPU once)",
     )
-
-
-def _visible_gpus() -> list[str]:
-    """As the driver numbers them, since each run gets its own CUDA_VISIBLE_DEVICES."""
-    count, chosen = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
-    return chosen.split(",")[:count] if chosen else [str(gpu) for gpu in range(count)]
 
 
 def _log(line: str) -> None:

@@ -9,16 +9,17 @@ example:
 
 import argparse
 import json
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from onmt_admix.commands.score import add_scoring_arguments, scoring_from
+from onmt_admix.data.readers.aligned import read_text
+from onmt_admix.data.readers.pairs import Layout
 from onmt_admix.evaluate.robustness import LEVELS, split_levels, write_noisy
 from onmt_admix.evaluate.scores import read_systems, score
-from onmt_admix.util.errors import UserError, final_message
-from onmt_admix.util.lines import read_lines
+from onmt_admix.pipeline import stages
+from onmt_admix.util.errors import UserError
 from onmt_admix.util.tables import markdown_table
 
 
@@ -41,20 +42,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    _, references = read_systems([args.src], args.ref)
+    _, references = read_systems([args.src], args.ref, Layout())
     for path in (*args.models, *filter(None, [args.config])):
         path.stat()
     if args.out and args.out.exists() and any(args.out.iterdir()):
         raise UserError(f"{args.out} is not empty. Choose a new folder.")
-    results = {}
+    results, options = {}, ["-config", str(args.config)] if args.config else []
     with TemporaryDirectory() as scratch:
         out = args.out or Path(scratch)
         write_noisy(args.embeddings or args.models[0], args.src, out / "noisy.src", args.seed)
         for number, model in enumerate(args.models, 1):
             print(f"Translating with {model} ({number} of {len(args.models)})", file=sys.stderr)
             output = out / f"{number}.{model.stem}.hyp"
-            _translate(args.config, model, out / "noisy.src", output)
-            levels = split_levels(list(read_lines(output)))
+            stages.translate(model, out / "noisy.src", output, options)
+            levels = split_levels(list(read_text(output)))
             results[str(model)] = [
                 score(level[: len(references[0])], references, scoring_from(args)).bleu.value
                 for level in levels
@@ -62,12 +63,3 @@ def run(args: argparse.Namespace) -> None:
     rows = [[model, *(f"{bleu:.2f}" for bleu in scores)] for model, scores in results.items()]
     table = markdown_table(["BLEU, words replaced", *map(str, range(LEVELS))], rows)
     print(json.dumps(results) if args.json else "\n".join(table))
-
-
-def _translate(config: Path | None, model: Path, source: Path, output: Path) -> None:
-    options = {"config": config, "model": model, "src": source, "output": output, "n_best": 1}
-    arguments = [f"--{key}={value}" for key, value in options.items() if value]
-    command = [sys.executable, "-m", "onmt.bin.translate", *arguments]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        raise UserError(final_message(done.stderr))

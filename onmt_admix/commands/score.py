@@ -1,4 +1,4 @@
-"""BLEU and chrF with their signatures. Several systems get p-values against the first.
+"""BLEU, chrF and chrF++ with their signatures. Several systems get p-values against the first.
 
 examples:
   onmt_admix score test.hyp.en --ref test.en
@@ -10,6 +10,7 @@ import json
 import sys
 from pathlib import Path
 
+from onmt_admix.commands.arguments import add_langs_argument, add_table_arguments, layout_from
 from onmt_admix.evaluate.scores import Score, Scores, Scoring, compare, doubts, read_systems
 
 
@@ -18,6 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "systems", nargs="+", type=Path, metavar="HYP", help="translations, one file per system"
     )
     add_scoring_arguments(parser)
+    add_langs_argument(parser)
+    add_table_arguments(parser)
     parser.add_argument(
         "--json", action="store_true", help="print an object, or a list for several systems"
     )
@@ -50,7 +53,7 @@ def scoring_from(args: argparse.Namespace) -> Scoring:
 
 def run(args: argparse.Namespace) -> None:
     scoring = scoring_from(args)
-    systems, references = read_systems(args.systems, args.ref)
+    systems, references = read_systems(args.systems, args.ref, layout_from(args, args.langs))
     results = compare(systems, references, scoring)
     for path, lines in zip(args.systems, systems, strict=True):
         for doubt in doubts(lines, references, scoring):
@@ -62,8 +65,12 @@ def run(args: argparse.Namespace) -> None:
         return
     width = max(len(name) for name, _ in named)
     for name, scores in named:
-        print(f"{name:{width}}  BLEU {_cell(scores.bleu)}  chrF {_cell(scores.chrf)}")
-    print(f"BLEU: {named[0][1].bleu.signature}\nchrF: {named[0][1].chrf.signature}")
+        print(f"{name:{width}}", *(f"{x} {_cell(score)}" for x, score in _named(scores)), sep="  ")
+    print(*(f"{name}: {score.signature}" for name, score in _named(results[0])), sep="\n")
+
+
+def _named(scores: Scores) -> list[tuple[str, Score]]:
+    return [("BLEU", scores.bleu), ("chrF", scores.chrf), ("chrF++", scores.chrf_plus)]
 
 
 def _cell(score: Score) -> str:
@@ -72,7 +79,8 @@ def _cell(score: Score) -> str:
 
 def _as_object(system: str, scores: Scores) -> dict[str, str | float]:
     fields: dict[str, str | float] = {"system": system}
-    for name, score in (("bleu", scores.bleu), ("chrf", scores.chrf)):
+    for title, score in _named(scores):
+        name = title.lower()
         fields[name] = score.value
         fields[f"{name}_signature"] = score.signature
         if score.p_value is not None:

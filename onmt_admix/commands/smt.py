@@ -1,6 +1,7 @@
-"""Phrase-based translation, as a baseline for the neural systems. It needs the `smt` extra.
+"""Phrase-based translation: quick to train, and strong on a few thousand pairs.
 
 examples:
+  onmt_admix smt train --corpus data/mine --out model
   onmt_admix smt train --train train.en train.de --valid valid.en valid.de --out model
   onmt_admix smt translate model --src test.en --output test.hyp.de
 """
@@ -8,25 +9,35 @@ examples:
 import argparse
 import shlex
 from dataclasses import replace
-from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
-from onmt_admix.smt.model import LANGUAGE_MODEL, NAME, TABLE, Model, Settings
+from onmt_admix.commands import own_corpus
+from onmt_admix.commands.arguments import add_table_arguments, layout_from
+from onmt_admix.data.prepared.manifest import Manifest
+from onmt_admix.data.readers.formats import read_side
+from onmt_admix.pipeline.phrase_training import PhraseJob, prepared_inputs, train_phrases
+from onmt_admix.pipeline.stages import translate_lines
+from onmt_admix.smt.model import Model
+from onmt_admix.smt.settings import ROUNDS, Settings
+from onmt_admix.translate.phrases import PhraseTranslator
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.files import write_lines
-from onmt_admix.util.lines import read_lines
-from onmt_admix.util.processes import exit_on_terminate
-from onmt_admix.util.workers import cores, progress, start_pool
+from onmt_admix.util.files import refuse_as_output
+from onmt_admix.util.processes import cores
 
 # The least, the default and the most of each number, and its meaning.
 _NUMBERS = {
-    "order": (2, 5, 6, "the language model's longest n-gram"),
-    "phrase_length": (1, 7, 20, "the most words on each side of a phrase pair"),
-    "rounds": (0, 6, 50, "rounds of tuning"),
-    "distortion": (0, 6, 200, "the longest jump, in source words"),
-    "beam": (1, 50, 10_000, "hypotheses kept in each stack"),
-    "cores": (1, cores(), 1024, "how many to translate on"),
+    "order": (2, Settings.order, 6, "the language model's longest n-gram"),
+    "phrase_length": (
+        1,
+        Settings.phrase_length,
+        20,
+        "the most words on each side of a phrase pair",
+    ),
+    "rounds": (0, ROUNDS, 50, "rounds of tuning"),
+    "seed": (0, 1, 2**31 - 1, "of the word alignment"),
+    "distortion": (0, Settings.distortion, 200, "the longest jump, in source words"),
+    "beam": (1, Settings.beam, 10_000, "hypotheses kept in each stack"),
+    "cores": (1, cores(), 1024, "how many to use"),
 }
 _SEARCH = ("distortion", "beam")
 
@@ -34,29 +45,20 @@ _SEARCH = ("distortion", "beam")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
     train = actions.add_parser("train", help="align, extract phrases, estimate and tune")
-    add_pair = partial(train.add_argument, nargs=2, type=Path, metavar=("SRC", "TGT"))
-    add_pair("--train", action="append", required=True, help="aligned text; may be repeated")
-    add_pair("--valid", required=True, help="the weights are tuned on it")
+    train.add_argument("--corpus", type=Path, metavar="DIR", help="a folder that prepare wrote")
+    own_corpus.add_input_arguments(train, required=False)
     train.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="a new or empty folder"
     )
     train.add_argument(
-        "--monolingual",
-        nargs="+",
-        action="extend",
-        default=[],
-        type=Path,
-        metavar="FILE",
-        help="more target-side text for the language model",
-    )
-    train.add_argument(
-        "--raw", action="store_true", help="the text is not tokenised, as from `prepare own`"
+        "--raw", action="store_true", help="split off punctuation, even if the text looks tokenised"
     )
 
     translate = actions.add_parser("translate", help="one output line for each input line")
     translate.add_argument("model", type=Path, metavar="DIR", help="a folder that train wrote")
     translate.add_argument("--src", type=Path, required=True, metavar="FILE")
     translate.add_argument("--output", type=Path, required=True, metavar="FILE")
+    add_table_arguments(translate)
 
     for name, (_, default, _, about) in _NUMBERS.items():
         for action in (train, translate) if name in (*_SEARCH, "cores") else (train,):
@@ -75,39 +77,35 @@ def _flag(name: str) -> str:
 
 
 def run(args: argparse.Namespace) -> None:
-    if missing := [name for name in ("eflomal", "kenlm") if not find_spec(name)]:
-        raise UserError(
-            f'smt needs {" and ".join(missing)}. In a clone of onmt-admix: pip install ".[smt]"'
-        )
     for name, (least, _, most, _) in _NUMBERS.items():
         if (value := getattr(args, name, None)) is not None and not least <= value <= most:
             raise UserError(f"{_flag(name)} {value}: give {least} to {most:,}.")
-    with exit_on_terminate():
-        (_train if args.action == "train" else _translate)(args)
+    (_train if args.action == "train" else _translate)(args)
 
 
 def _train(args: argparse.Namespace) -> None:
-    from onmt_admix.smt.training import Training
-
-    settings = Settings(args.raw, args.order, args.phrase_length, args.distortion, args.beam)
-    log = partial(print, flush=True)
-    Training(args.train, args.valid, args.monolingual, settings, log).run(
-        args.out, args.rounds, args.cores
+    inputs, langs = own_corpus.inputs_from(args), args.langs or ()
+    if args.corpus:
+        if args.train or args.valid or args.dictionary or args.monolingual:
+            raise UserError("--corpus holds all of the text. Give other files to `prepare own`.")
+        manifest = Manifest.read(args.corpus)
+        inputs, langs = prepared_inputs(args.corpus), (manifest.src_lang, manifest.tgt_lang)
+    elif not (args.train and args.valid):
+        raise UserError("give --corpus, a folder that prepare wrote, or --train and --valid.")
+    settings = Settings(args.order, args.phrase_length, args.distortion, args.beam)
+    train_phrases(
+        PhraseJob(inputs, langs, args.raw, settings, args.rounds, args.seed, args.cores), args.out
     )
-    print(f"Next: onmt_admix smt translate {shlex.quote(str(args.out))} --src FILE --output FILE")
+    print(f"Next: onmt_admix translate {shlex.quote(str(args.out))} --src FILE")
 
 
 def _translate(args: argparse.Namespace) -> None:
-    from onmt_admix.smt.decoder import translate
-
     model = Model.read(args.model)
-    inputs = [args.src, *(args.model / name for name in (NAME, TABLE, LANGUAGE_MODEL))]
-    if args.output.exists() and (
-        not args.output.is_file() or any(map(args.output.samefile, inputs))
-    ):
-        raise UserError(f"--output {args.output} is an input, or not a file. Give another name.")
+    refuse_as_output(args.output, [args.src, args.model])
     changes = {name: value for name in _SEARCH if (value := getattr(args, name)) is not None}
-    model = replace(model, settings=replace(model.settings, **changes))
-    with start_pool(args.cores) as pool:
-        lines = translate(model, read_lines(args.src), pool)
-        write_lines(args.output, progress(lines, "Translating", "lines"))
+    translator = PhraseTranslator(
+        replace(model, settings=replace(model.settings, **changes)), args.cores
+    )
+    translate_lines(
+        translator, read_side(args.src, layout_from(args, translator.langs), 0), args.output
+    )

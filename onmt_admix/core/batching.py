@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from onmt_admix.core.arrays import ranges
 from onmt_admix.core.pairs import Pairs, Side
 
 
@@ -31,8 +32,7 @@ class Sentences:
 
     def take(self, rows: np.ndarray) -> "Sentences":
         lengths = self.lengths[rows]
-        shift = np.repeat(self.starts[rows] - (np.cumsum(lengths) - lengths), lengths)
-        return Sentences(self.ids[np.arange(len(shift)) + shift], lengths, self.margins[rows])
+        return Sentences(self.ids[ranges(self.starts[rows], lengths)], lengths, self.margins[rows])
 
     def padded(self, rows: np.ndarray, vocabulary: Vocabulary) -> Side:
         length, margins = self.lengths[rows], self.margins[rows]

@@ -69,4 +69,4 @@ class Order:
 class Stream:
     """Keeps the random numbers that are drawn for different ends apart."""
 
-    ORDER, TRANSFORMS, BATCHES, NOISE, DROPOUT, DIRECTION = range(6)
+    ORDER, TRANSFORMS, BATCHES, NOISE, DROPOUT, DIRECTION, SPLICES = range(7)

@@ -7,7 +7,7 @@ import numpy as np
 
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.files import once_per_version
-from onmt_admix.util.lines import clean, decode
+from onmt_admix.util.lines import clean, not_text
 
 _BLOCK = 2**22
 
@@ -31,12 +31,21 @@ class LineIndex:
             self._starts = np.append(self._starts, dtype(size))
 
     def _check(self, block: bytes, lines_before: int) -> None:
+        bad = block.find(b"\0")
         try:
-            decode(block, self.path, lines_before + 1)
-        except UserError:
-            for number, raw in enumerate(block.split(b"\n"), lines_before + 1):
-                decode(raw + b"\n", self.path, number)
-            raise
+            block[: None if bad < 0 else bad].decode()
+        except UnicodeDecodeError as error:
+            bad = error.start
+        if bad >= 0:
+            raise not_text(self.path, lines_before + 1 + block.count(b"\n", 0, bad))
+        if not lines_before and b"\n" not in block and b"\r" in block.rstrip():
+            raise UserError(
+                f"{self.path}: lines end in a lone CR. Save the file with LF or CRLF line ends."
+            )
+
+    def sizes(self) -> np.ndarray:
+        """Of the lines, in bytes."""
+        return np.diff(self._starts)
 
     def __len__(self) -> int:
         return len(self._starts) - 1
@@ -48,7 +57,7 @@ class LineIndex:
             for line in lines:
                 start, end = self._starts[line : line + 2].tolist()
                 file.seek(start)
-                texts.append(clean(decode(file.read(end - start), self.path, line + 1)))
+                texts.append(clean(file.read(end - start).decode()))
         return texts
 
 

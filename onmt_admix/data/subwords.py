@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyonmttok
 
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.lines import escape, read_lines
+from onmt_admix.util.files import write_lines
+from onmt_admix.util.lines import escape, read_lines, tidy
 from onmt_admix.util.workers import progress
 
 # Options of the host's onmt_tokenize transform. Joiners record where there was no space, so that
@@ -27,6 +29,7 @@ JOINER = "￭"
 # One that is not closed before a space would be a token with a space, which no vocabulary can hold.
 STRAY_PLACEHOLDER = re.compile(r"｟(?![^\s｟｠]*｠)")
 SAMPLE_WORDS, SAMPLE_TOKENS = 100_000, 20_000_000
+_PRIVATE = 0xF0000
 FIRST_HAN = "\u2e80"
 
 
@@ -57,8 +60,8 @@ def _recount(counts: Iterable[tuple[str, int]], split: Callable[[str], list[str]
     return Counter(pieces)
 
 
-def learn_merges(tokens: Counter[str], merges: int, path: Path, sampled: bool) -> None:
-    """Write a BPE model. `sampled` bounds the time: rare words are left out, counts scaled down."""
+def learn_merges(tokens: Counter[str], merges: int, sampled: bool) -> list[str]:
+    """The lines of a BPE model. `sampled` bounds the time, by leaving out rare words."""
     learner = pyonmttok.BPELearner(pyonmttok.Tokenizer(**PRETOKENIZED), symbols=merges)
     words = tokens.most_common(max(SAMPLE_WORDS, 6 * merges) if sampled else None)
     rate = min(1.0, SAMPLE_TOKENS / tokens.total()) if sampled else 1.0
@@ -68,11 +71,32 @@ def learn_merges(tokens: Counter[str], merges: int, path: Path, sampled: bool) -
             learner.ingest(f"{word.strip(JOINER)} " * min(10_000, repeats - done))
     # The learner fails with nothing to merge, as in pure Chinese. One pair is too rare to learn.
     learner.ingest("\U0010fffd\U0010fffc")
-    learner.learn(str(path))
+    with TemporaryDirectory() as folder:
+        learner.learn(str(path := Path(folder, "merges")))
+        return path.read_bytes().decode().split("\n")[:-1]
+
+
+def more_merges(known: Sequence[str], tokens: Counter[str], merges: int) -> list[str]:
+    """A BPE model with further merges, learnt from the pieces that it makes of the tokens."""
+    split, letters = token_splitter(known), dict[str, str]()
+    # To the learner, each piece is one private character.
+    spelt: Counter[str] = Counter()
+    for token, count in tokens.items():
+        pieces = [piece.strip(JOINER) for piece in split(token)]
+        spelt["".join(letters.setdefault(p, chr(_PRIVATE + len(letters))) for p in pieces)] += count
+    pieces_of = {ord(letter): piece for piece, letter in letters.items()}
+    learnt = (line.translate(pieces_of) for line in learn_merges(spelt, merges, True)[1:])
+    return list(dict.fromkeys([*known, *learnt]))
+
+
+def letter_forms(tokens: Counter[str]) -> list[str]:
+    """Each letter and digit of an alphabet, as a word's last piece and as another."""
+    letters = {c for token in tokens for c in token if c.isalnum() and c < FIRST_HAN}
+    return [letter + mark for letter in sorted(letters) for mark in ("", JOINER)]
 
 
 def read_merges(path: Path) -> list[str]:
-    lines = read_lines(path)
+    lines = map(tidy, read_lines(path))
     merges = [next(lines, "")]
     if merges != ["#version: 0.2"]:
         raise UserError(f"{path}, line 1: expected `#version: 0.2`, as subword-nmt writes it.")
@@ -85,9 +109,11 @@ def read_merges(path: Path) -> list[str]:
     return merges
 
 
-def split_tokens(tokens: Counter[str], model: Path) -> Counter[str]:
-    """The counts of the subwords that `model` splits the tokens into."""
-    tokenizer = pyonmttok.Tokenizer(**PRETOKENIZED, bpe_model_path=str(model))
+def token_splitter(merges: Sequence[str]) -> Callable[[str], list[str]]:
+    """From one token to its subwords, given the lines of a BPE model."""
+    with TemporaryDirectory() as folder:
+        write_lines(model := Path(folder, "merges"), merges)
+        tokenizer = pyonmttok.Tokenizer(**PRETOKENIZED, bpe_model_path=str(model))
 
     def split(token: str) -> list[str]:
         pieces = tokenizer(token.strip(JOINER))
@@ -97,6 +123,12 @@ def split_tokens(tokens: Counter[str], model: Path) -> Counter[str]:
             pieces[-1] += JOINER
         return pieces
 
+    return split
+
+
+def split_tokens(tokens: Counter[str], merges: Sequence[str]) -> Counter[str]:
+    """The counts of the subwords that the tokens are split into."""
+    split = token_splitter(merges)
     return _recount(progress(tokens.items(), "Building the vocabulary", "words"), split)
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import regex
 import torch
 
+from onmt_admix.data.readers.aligned import read_text
 from onmt_admix.evaluate.scores import Lines
-from onmt_admix.host.model.conversion import source_embeddings
+from onmt_admix.host.model.conversion import SavedModel
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.files import write_lines
-from onmt_admix.util.lines import read_lines
 
 LEVELS = 4
 NEIGHBOURS = 5
@@ -23,7 +23,7 @@ _WORD = regex.compile(
 
 def write_noisy(model: Path, source: Path, output: Path, seed: int) -> None:
     """`LEVELS` copies of the text, end to end. Each changes one more word per sentence."""
-    lines = list(read_lines(source))
+    lines = list(read_text(source))
     neighbours = _neighbours(model, sorted({w for line in lines for w in _WORD.findall(line)}))
     if not neighbours:
         raise UserError(f"{model} knows too few of the words of {source} to find neighbours.")
@@ -52,7 +52,8 @@ def _neighbours(model: Path, words: Sequence[str]) -> dict[str, list[str]]:
     The candidates come from the text, since in a shared vocabulary a word's nearest neighbour
     is its translation.
     """
-    tokens, table = source_embeddings(model)
+    saved = SavedModel(model)
+    tokens, table = saved.vocabularies["src"], saved.source_embeddings()
     ids = {token: i for i, token in enumerate(tokens)}
     known = {}
     for word in words:

@@ -1,4 +1,5 @@
-"""The only package that imports OpenNMT-py."""
+"""The only package that imports OpenNMT-py.
 
-# Importing the host loads the plugin. That has to happen before any one of its modules is half run.
-import onmt  # noqa: F401
+Importing that loads the plugin, which has to happen before any module here is half run. So each
+sub-package imports it first.
+"""

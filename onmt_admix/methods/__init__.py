@@ -7,6 +7,7 @@ from onmt_admix.methods.admix import OPERATIONS, AdMix
 from onmt_admix.methods.base import Method
 from onmt_admix.methods.cutoff import Cutoff
 from onmt_admix.methods.gaussian_noise import GaussianNoise
+from onmt_admix.methods.new_pairs import Splice, Teach
 from onmt_admix.methods.no_augment import NoAugment
 from onmt_admix.methods.rdrop import RDrop
 from onmt_admix.methods.seqmix import SeqMix
@@ -22,6 +23,7 @@ METHODS: dict[str, type[Method]] = {
     **dict.fromkeys(OPERATIONS, AdMix),
     **{method.prefix: method for method in _OTHERS},
 }
+TRANSFORMS = [*METHODS, Splice.prefix, Teach.prefix]
 
 
 def select(corpus: str, transforms: Iterable[str], options: Mapping[str, Any]) -> Method:

@@ -7,25 +7,30 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import ctranslate2
-import torch
 from tqdm import tqdm
 
+from onmt_admix.data.cleaning import essence
 from onmt_admix.data.prepared.configs import MAX_SUBWORDS
 from onmt_admix.data.prepared.manifest import NAME, Manifest
+from onmt_admix.data.prepared.reading import read_config
+from onmt_admix.data.readers.aligned import read_text
 from onmt_admix.host.config.corpus_checks import check_corpora
-from onmt_admix.host.model.conversion import Subwords, convert_to_ctranslate2
+from onmt_admix.host.model.conversion import SavedModel
 from onmt_admix.host.text.reading import surely_longer
+from onmt_admix.smt import settings
+from onmt_admix.translate import folder
+from onmt_admix.translate.opening import open_translator
+from onmt_admix.translate.translator import Search, Translator, best
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.files import digest, write_lines
+from onmt_admix.util.files import digest, locked, write_lines
 from onmt_admix.util.lines import read_lines
-from onmt_admix.util.yaml_files import read_mapping, write_mapping
+from onmt_admix.util.workers import chunked
+from onmt_admix.util.yaml_files import write_mapping
 
 # Lines between two writes. A resumed run redoes a torn block, so that its batches are the same.
-_BLOCK = 2000
+_BLOCK, _LOCK = 2000, ".lock"
 
 
 @dataclass
@@ -38,75 +43,87 @@ class Backtranslation:
 
     def run(self) -> tuple[int, Counter[str]]:
         """Returns the number of synthetic pairs, and of lines left out by reason."""
-        config = read_mapping(self.config)
+        config = read_config(self.config)
         if "data" not in config:
             raise UserError(f"{self.config} is not a training config: it has no data.")
         check_corpora(corpora := config["data"])
-        subwords = Subwords(self.model)
-        if subwords.sources & {corpus["path_src"] for corpus in corpora.values()}:
+        translator = open_translator(self.model, Search(beam=self.beam), raw_input=False)
+        if self._same_direction(translator, corpora):
             raise UserError(
                 f"{self.model} translates in the same direction as {self.config}. "
                 "Back-translation needs a model from the target language to the source."
             )
+        for _ in read_text(self.text):  # bad text must not leave a claimed folder
+            pass
+        if (names := {path.name for path in self.out.glob("*")}) and not names & {
+            _LOCK,
+            "job.json",
+        }:
+            raise self._taken()
+        with locked(self.out / _LOCK, f"another backtranslate is writing to {self.out}."):
+            return self._write(config, translator)
+
+    def _same_direction(self, translator: Translator, corpora: dict[str, Any]) -> bool:
+        sources = [corpus["path_src"] for corpus in corpora.values()]
+        if (manifest := Manifest.beside(sources[0])) and translator.langs:
+            return list(translator.langs) == manifest.direction_of(sources[0])
+        # The files that it learnt to translate from, where their names are unambiguous.
+        trained = SavedModel(self.model).opt.data.values() if self.model.is_file() else ()
+        return any(Path(c["path_src"]).is_absolute() and c["path_src"] in sources for c in trained)
+
+    def _write(self, config: dict[str, Any], translator: Translator) -> tuple[int, Counter[str]]:
         source, target = self.out / "synthetic.src", self.out / "synthetic.tgt"
-        held_out = _held_out(corpora)
+        held_out = _held_out(config["data"])
         self._claim_folder(held_out)
         dropped: Counter[str] = Counter()
-        write_lines(target, self._usable(held_out, dropped))
+        if not target.exists():
+            write_lines(target, self._usable(held_out, Counter()))
+        for _ in self._usable(held_out, dropped):
+            pass
         pairs = sum(1 for _ in read_lines(target))
         if not pairs:
             raise UserError(f"{self.text} has no line that can be used.")
         if not source.exists():
-            self._translate(subwords, target, source, pairs)
+            self._translate(translator, target, source, pairs)
         write_mapping(self.out / "train.yaml", self._train_on_both(config, source, target, pairs))
         return pairs, dropped
 
     def _claim_folder(self, held_out: set[str]) -> None:
         """Only the job that started a folder may go on in it."""
         path = self.out / "job.json"
-        job = {"model": digest(self.model), "text": digest(self.text), "beam": self.beam}
+        job = {
+            "model": digest(_identifying(self.model)),
+            "text": digest(self.text),
+            "beam": self.beam,
+        }
         text = json.dumps({"format": 1, **job, "held_out": len(held_out)})
-        if not self.out.exists() or not any(self.out.iterdir()):
-            for _ in read_lines(self.text):  # bad text must not leave a claimed folder
-                pass
+        if all(file.name == _LOCK for file in self.out.iterdir()):
             write_lines(path, [text])
         elif not path.exists() or path.read_text().strip() != text:
-            raise UserError(f"{self.out} holds other files or another job. Choose a new folder.")
+            raise self._taken()
+
+    def _taken(self) -> UserError:
+        return UserError(f"{self.out} holds other files or another job. Choose a new folder.")
 
     def _usable(self, held_out: set[str], dropped: Counter[str]) -> Iterator[str]:
-        for line in read_lines(self.text):
+        secret = set(map(essence, held_out))
+        for line in read_text(self.text):
             if not line:
                 dropped["blank"] += 1
             elif surely_longer(line, MAX_SUBWORDS):
                 dropped[f"over {MAX_SUBWORDS} words"] += 1
-            elif line in held_out:
+            elif essence(line) in secret:
                 dropped["in the validation or test set"] += 1
             else:
                 yield line
 
-    def _translate(self, subwords: Subwords, text: Path, output: Path, total: int) -> None:
-        with TemporaryDirectory() as folder:
-            convert_to_ctranslate2(self.model, Path(folder))
-            # On a CPU, one batch per core is faster than all cores on each batch.
-            threads = {"inter_threads": torch.get_num_threads(), "intra_threads": 1}
-            gpu = torch.cuda.is_available()
-            translator = ctranslate2.Translator(
-                folder, "cuda" if gpu else "cpu", **({} if gpu else threads)
-            )
+    def _translate(self, translator: Translator, text: Path, output: Path, total: int) -> None:
         partial = output.with_suffix(".unfinished")
         done = _keep_whole_blocks(partial)
         lines = islice(read_lines(text), done, None)
         with partial.open("ab") as file, tqdm(total=total, initial=done, unit=" lines") as progress:
-            while block := [subwords.split(line) for line in islice(lines, _BLOCK)]:
-                results = translator.translate_batch(
-                    block,
-                    max_batch_size=4096 if gpu else 512,
-                    batch_type="tokens",
-                    beam_size=self.beam,
-                    max_decoding_length=MAX_SUBWORDS,
-                    disable_unk=True,
-                )
-                file.write("".join(subwords.join(r.hypotheses[0]) + "\n" for r in results).encode())
+            for block in chunked(lines, _BLOCK):
+                file.write("".join(f"{line}\n" for line in best(translator, block)).encode())
                 file.flush()
                 progress.update(len(block))
         partial.replace(output)
@@ -115,7 +132,11 @@ class Backtranslation:
         self, config: dict[str, Any], source: Path, target: Path, pairs: int
     ) -> dict[str, Any]:
         """Weighted as if the synthetic pairs were added to the real ones."""
-        real = {name: corpus for name, corpus in config["data"].items() if name != "valid"}
+        real = {
+            name: corpus
+            for name, corpus in config["data"].items()
+            if name != "valid" and corpus.get("weight") != 0
+        }
         lines = sum(1 for corpus in real.values() for _ in read_lines(corpus["path_src"]))
         weights = sum(corpus.get("weight", 1) for corpus in real.values())
         share = Fraction(weights * pairs, lines).limit_denominator(100) or Fraction(1, 100)
@@ -127,12 +148,19 @@ class Backtranslation:
         }
         for corpus in real.values():
             corpus["weight"] = corpus.get("weight", 1) * share.denominator
-        name = "synthetic" if "synthetic" not in real else f"synthetic_{len(real)}"
+        name = "synthetic" if "synthetic" not in config["data"] else f"synthetic_{len(real)}"
         run = {
             "data": {**config["data"], name: synthetic},
             "save_model": str(self.out.resolve() / "run/model"),
         }
         return {**config, **run}
+
+
+def _identifying(model: Path) -> Path:
+    """A checkpoint itself, or the file of a folder that names all the others."""
+    return next(
+        (path for path in (model / folder.NAME, model / settings.NAME) if path.is_file()), model
+    )
 
 
 def _held_out(corpora: dict[str, Any]) -> set[str]:

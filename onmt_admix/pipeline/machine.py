@@ -1,12 +1,13 @@
-"""Running commands side by side, each on its own share of the cores or on a GPU."""
+"""Running stages side by side, each on its own share of the cores or on a GPU."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
@@ -17,13 +18,21 @@ from onmt_admix.util.errors import UserError, final_message
 
 
 class Stopped(Exception):
-    """The experiment was told to stop."""
+    """The command was told to stop."""
 
 
 @dataclass(frozen=True)
 class Slot:
     threads: int
     gpu: str | None
+
+
+def visible_gpus() -> list[str]:
+    """As the driver numbers them, since each run gets its own CUDA_VISIBLE_DEVICES."""
+    import torch
+
+    count, chosen = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+    return chosen.split(",")[:count] if chosen else [str(gpu) for gpu in range(count)]
 
 
 class Machine:
@@ -45,18 +54,20 @@ class Machine:
         finally:
             self._free.put(slot)
 
-    def call(self, slot: Slot, log: Path, module: str, *arguments: object) -> None:
-        """Run `python -m module`, adding its output to `log`."""
+    def call(self, slot: Slot, log: Path, stage: Callable[..., object], *arguments: object) -> None:
+        """Run `stage(*arguments)` in a process of its own, adding its output to `log`."""
         environment = {"OMP_NUM_THREADS": str(slot.threads), "CUDA_VISIBLE_DEVICES": slot.gpu or ""}
-        command = [sys.executable, "-m", module, *map(str, arguments)]
+        command = [sys.executable, "-m", "onmt_admix.pipeline.worker"]
         with self._guard, open(log, "ab") as output:
             if self.stopped_by:
                 raise Stopped
-            process = subprocess.Popen(
-                command, stdout=output, stderr=output, env={**os.environ, **environment}
-            )
+            streams = {"stdin": subprocess.PIPE, "stdout": output, "stderr": output}
+            process = subprocess.Popen(command, 0, env={**os.environ, **environment}, **streams)  # type: ignore[call-overload]
             self._running.add(process)
-        status = process.wait()
+        with process.stdin as pipe:
+            with suppress(BrokenPipeError):  # it has been stopped already
+                pickle.dump((stage, arguments), pipe)
+            status = process.wait()
         with self._guard:
             self._running.remove(process)
         if status and (self.stopped_by or status == 128 + signal.SIGINT):

@@ -4,41 +4,23 @@ Each stage leaves a file when it is done and is skipped from then on. That is al
 of rerunning only what changed, and of sharing runs between grids.
 """
 
-import hashlib
 import json
-import os
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from onmt_admix.host.text.transforms import OPTION_GROUPS
-from onmt_admix.pipeline.experiment.grid import Config
+from onmt_admix.data.prepared.reading import steps_in_proportion
+from onmt_admix.methods.settings import TrainerOptions, TranslationOptions
+from onmt_admix.pipeline import stages
+from onmt_admix.pipeline.identity import Config, fingerprint
 from onmt_admix.pipeline.machine import Machine, Slot
-from onmt_admix.util.checkpoint_names import path_for, saved_steps
+from onmt_admix.util.checkpoint_names import best_path, path_for, saved_steps
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.files import digest, replacing, write_lines
+from onmt_admix.util.files import write_lines
+from onmt_admix.util.options import Options
 from onmt_admix.util.yaml_files import write_mapping
-
-_NO_EFFECT = ("save_data", "num_workers", "model", "output", "gpu")
-_DEFAULTS = [(name, s["default"]) for group in OPTION_GROUPS for _, name, s in group.declared()]
-
-
-def fingerprint(config: Config) -> str:
-    """A file counts by its content, 10 equals 10.0, and a plugin option's default equals none."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {str(key): plain(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [plain(item) for item in value]
-        if isinstance(value, str) and os.path.isfile(value):
-            return digest(value)
-        return float(value) if isinstance(value, int) else value
-
-    kept = {k: v for k, v in config.items() if k not in _NO_EFFECT and (k, v) not in _DEFAULTS}
-    text = json.dumps(plain(kept), sort_keys=True, default=str)
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 @dataclass
@@ -46,25 +28,30 @@ class Run:
     config: Config
     out: Path
     machine: Machine
+    defaults: Config = field(default_factory=dict)  # of the folder `out`
 
     def __post_init__(self) -> None:
-        self.folder = self.out / "runs" / fingerprint(self.config)
+        self.folder = self.out / "runs" / fingerprint(self.config, self.defaults)
         self._save_model = str(self.folder / "model")
-        self._interval = self.config.get("save_checkpoint_steps", 5000)
         self._log, self._seconds = self.folder / "log", self.folder / "seconds"
 
     def train(self, slot: Slot, average: int) -> Path:
-        """The mean of the last `average` checkpoints."""
+        """The mean of the last `average` checkpoints, or the one whose length was fitted."""
         model, done = self.folder / f"average_{average}.pt", self.folder / "trained"
         with self.machine.holding(self.folder):
             if not done.exists():
                 self._train(slot, average)
                 done.touch()
+            if average == 1 and self.config.get("admix_fit_length"):
+                return best_path(self._save_model)
             if not model.exists():
-                paths = self._last_checkpoints(average)
-                arguments = ["-models", *paths, "-output", model]
-                self.machine.call(slot, self._log, "onmt.bin.average_models", *arguments)
+                stages.average(self._last_checkpoints(average), model)
         return model
+
+    @property
+    def _interval(self) -> int:
+        scaled = steps_in_proportion(self.config, self.config.get("train_steps", 0), ())
+        return {**self.config, **scaled}.get("save_checkpoint_steps", 5000)
 
     def _last_checkpoints(self, count: int) -> list[Path]:
         """A stop leaves a checkpoint between the regular ones, which must not count."""
@@ -77,7 +64,11 @@ class Run:
         return [path_for(self._save_model, step) for step in wanted if step in saved]
 
     def _train(self, slot: Slot, average: int) -> None:
-        config = {**self.config, "save_model": self._save_model}
+        config = {
+            **self._defaults_of(TrainerOptions),
+            **self.config,
+            "save_model": self._save_model,
+        }
         if (limit := config.get("keep_checkpoint", -1)) >= 0:
             # Those that stops add, this start's included, must not push out regular ones.
             stops = [s for s in saved_steps(self._save_model) if s % (self._interval or 1)]
@@ -88,32 +79,43 @@ class Run:
             config["train_from"] = str(path_for(self._save_model, steps[-1]))
             config.update(reset_optim="none", update_vocab=False)
         write_mapping(self.folder / "train.yaml", config)
-        self._call_timed(slot, "onmt.bin.train", "-config", self.folder / "train.yaml")
+        self._call_timed(slot, stages.train, self.folder / "train.yaml")
 
-    def _call_timed(self, slot: Slot, module: str, *arguments: object) -> None:
+    def _call_timed(self, slot: Slot, stage: Callable[..., None], *arguments: object) -> None:
         before, start = self.seconds(), time.monotonic()
         try:
-            self.machine.call(slot, self._log, module, *arguments)
+            self.machine.call(slot, self._log, stage, *arguments)
         finally:
             write_lines(self._seconds, [f"{before + time.monotonic() - start:.1f}"])
 
     def translate(self, slot: Slot, model: Path, options: Config, source: Path) -> Path:
-        config = {**options, "src": str(source), "gpu": 0 if slot.gpu else -1}
-        output = self.folder / f"{source.name}.{model.stem}.{fingerprint(config)}.hyp"
+        config = {**self._defaults_of(TranslationOptions), **options, "src": str(source)}
+        config["gpu"] = 0 if slot.gpu else -1
+        output = (
+            self.folder / f"{source.name}.{model.stem}.{fingerprint(config, self.defaults)}.hyp"
+        )
         with self.machine.holding(self.folder):
             if not output.exists():
-                with replacing(output) as scratch:
-                    path = self.folder / "translate.yaml"
-                    write_mapping(path, {**config, "model": str(model), "output": str(scratch)})
-                    self.machine.call(slot, self._log, "onmt.bin.translate", "-config", path)
+                write_mapping(
+                    path := self.folder / "translate.yaml", {**config, "model": str(model)}
+                )
+                arguments = model, source, output, ["-config", str(path)]
+                self.machine.call(slot, self._log, stages.translate, *arguments)
         return output
+
+    def _defaults_of(self, group: type[Options]) -> Config:
+        return {
+            name: self.defaults[name] for _, name, _ in group.declared() if name in self.defaults
+        }
 
     def seconds(self) -> float:
         return float(self._seconds.read_text()) if self._seconds.exists() else 0.0
 
+    def metrics(self) -> list[dict[str, Any]]:
+        """So far. A line that is being written is left out."""
+        path = Path(f"{self._save_model}.metrics.jsonl")
+        return list(map(json.loads, path.read_text().split("\n")[:-1])) if path.exists() else []
+
     def curve(self) -> list[tuple[int, float]]:
         """Validation cross-entropy by step."""
-        lines = Path(f"{self._save_model}.metrics.jsonl").read_text().splitlines()
-        return [
-            (r["step"], round(r["valid_ce"], 4)) for r in map(json.loads, lines) if "valid_ce" in r
-        ]
+        return [(r["step"], round(r["valid_ce"], 4)) for r in self.metrics() if "valid_ce" in r]

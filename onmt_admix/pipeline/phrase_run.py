@@ -1,52 +1,56 @@
-"""A run of the phrase-based system, through the `smt` command."""
+"""A run of the phrase-based system."""
 
-import shutil
 from pathlib import Path
 
-from onmt_admix.host.config.corpus_checks import check_corpora
-from onmt_admix.pipeline.experiment.grid import Config, Grid
+from onmt_admix.data.own import Inputs
+from onmt_admix.data.prepared.manifest import DICTIONARY, MONOLINGUAL
+from onmt_admix.data.readers.pairs import Layout
+from onmt_admix.pipeline import stages
+from onmt_admix.pipeline.identity import Config
 from onmt_admix.pipeline.machine import Slot
 from onmt_admix.pipeline.neural_run import Run
+from onmt_admix.pipeline.phrase_training import PhraseJob, train_phrases
+from onmt_admix.smt.settings import NAME
 from onmt_admix.util.files import digest
 
 
-def phrase_config(grid: Grid, config: Config, seed: int) -> Config:
-    """The neural systems' training text, and nothing else of their config.
-
-    The aligner takes no seed, so here one only tells repeats apart.
-    """
-    check_corpora(config["data"])
-    corpora = [c for name, c in config["data"].items() if name != "valid" and c.get("weight") != 0]
-    valid = grid.manifest.splits["valid"]
-    return {
-        "train": [[corpus["path_src"], corpus["path_tgt"]] for corpus in corpora],
-        "valid": [str(grid.corpus / name) for name in (valid.source, valid.references[0])],
-        "raw": not grid.scoring.tokenized,
-        "seed": seed,
-    }
-
-
 class PhraseRun(Run):
-    def train(self, slot: Slot, average: int) -> Path:
-        model, done = self.folder / "model", self.folder / "trained"
-        arguments = [word for pair in self.config["train"] for word in ("--train", *pair)]
-        arguments += ["--valid", *self.config["valid"], "--out", model, "--cores", slot.threads]
-        arguments += ["--raw"] if self.config["raw"] else []
+    """Its config has `train`, `valid`, `raw` and `seed`, and may have the other inputs."""
+
+    def job(self) -> PhraseJob:
+        config = self.config
+        train, dictionary = (
+            [list(map(Path, x)) for x in config.get(k, [])] for k in ("train", "dictionary")
+        )
+        valid, monolingual = (list(map(Path, config.get(k, []))) for k in ("valid", "monolingual"))
+        inputs = Inputs(Layout(), train, valid, (), dictionary, monolingual)
+        named = ("raw", "seed", "langs", "tuning_pairs", "seconds")
+        return PhraseJob(inputs, text_files=False, **{k: config[k] for k in named if k in config})
+
+    def train(self, slot: Slot, average: int = 1) -> Path:
+        model = self.folder / "model"
         with self.machine.holding(self.folder):
-            if not done.exists():
-                if model.exists():  # what a kill left
-                    shutil.rmtree(model)
-                self._call_timed(slot, "onmt_admix", "smt", "train", *arguments)
-                done.touch()
+            if not (model / NAME).exists():
+                self._call_timed(slot, train_phrases, self.job(), model)
         return model
 
     def translate(self, slot: Slot, model: Path, options: Config, source: Path) -> Path:
         output = self.folder / f"{source.name}.{digest(source)[:12]}.hyp"
-        arguments = [model, "--src", source, "--output", output, "--cores", slot.threads]
         with self.machine.holding(self.folder):
             if not output.exists():
-                self.machine.call(slot, self._log, "onmt_admix", "smt", "translate", *arguments)
+                self.machine.call(slot, self._log, stages.translate, model, source, output)
         return output
 
-    def curve(self) -> list[tuple[int, float]]:
-        return []
+
+def phrase_config(config: Config, valid: list[Path], raw: bool, seed: int) -> Config:
+    """From a neural system's config: its text, and nothing else."""
+    used = {
+        name: c for name, c in config["data"].items() if name != "valid" and c.get("weight") != 0
+    }
+    files = {name: [corpus["path_src"], corpus["path_tgt"]] for name, corpus in used.items()}
+    extras = {
+        DICTIONARY: [files.pop(DICTIONARY)] if DICTIONARY in files else None,
+        MONOLINGUAL: [text] if (text := config.get("admix_teach_monolingual")) else None,
+    }
+    main = {"train": list(files.values()), "valid": list(map(str, valid)), "raw": raw, "seed": seed}
+    return {**main, **{name: paths for name, paths in extras.items() if paths}}

@@ -1,5 +1,6 @@
 """Finding every pair of spans that the word alignment allows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,10 @@ class Spans:
 
     start: np.ndarray
     length: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence["Spans"]) -> "Spans":
+        return cls(*map(np.concatenate, zip(*((p.start, p.length) for p in parts), strict=True)))
 
 
 def extract(source: Text, target: Text, links: np.ndarray, longest: int) -> tuple[Spans, Spans]:

@@ -1,59 +1,54 @@
-"""Sentences as one array of word ids, and the n-grams in it."""
+"""Sentences as one array of word ids, and the tree of the n-grams in it."""
 
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-START, END = "<s>", "</s>"
+START, END, UNKNOWN = "<s>", "</s>", "<unk>"
 
 
 @dataclass(frozen=True)
 class Ngrams:
-    """The distinct n-grams of one length, numbered in the order of their words."""
+    """The distinct n-grams of one length, in the order of their words.
 
-    at: np.ndarray  # [positions]: the one that starts there, or -1 where the sentence is too short
+    Those of all lengths are the nodes of one tree. Node 0 is the empty n-gram, and the others
+    are numbered by length. Their keys rise with their numbers.
+    """
+
+    nodes: slice
+    keys: np.ndarray  # [n-grams]: `key` of the node without the last word, and of that word
+    at: np.ndarray  # [positions]: the node that starts there, or -1 where the sentence is too short
     first: np.ndarray  # [n-grams]: where each first starts
     counts: np.ndarray  # [n-grams]
 
 
+def key(nodes: np.ndarray, words: np.ndarray) -> np.ndarray:
+    return nodes.astype(np.int64) << 32 | words
+
+
 class Text:
-    """Each sentence lies between START and END. A position is an index into `words` and `ids`."""
+    """Each sentence lies between START and END. A position is an index into `ids`."""
 
     def __init__(self, sentences: Iterable[Sequence[str]]):
-        self.words = [sys.intern(w) for sentence in sentences for w in (START, *sentence, END)]
-        self.vocabulary = {word: n for n, word in enumerate(sorted(set(self.words)))}
-        self.ids = np.fromiter(map(self.vocabulary.__getitem__, self.words), np.int32)
-        self.is_start = self.ids == self.vocabulary[START]
-        self.is_end = self.ids == self.vocabulary[END]
+        words = [word for sentence in sentences for word in (START, *sentence, END)]
+        self.vocabulary = sorted({START, END, UNKNOWN, *words})
+        index = {word: n for n, word in enumerate(self.vocabulary)}
+        self.ids = np.fromiter(map(index.__getitem__, words), np.int32)
+        self.is_start, self.is_end = self.ids == index[START], self.ids == index[END]
         self.is_word = ~(self.is_start | self.is_end)
         self.starts = np.flatnonzero(self.is_start) + 1  # of each sentence's first word
 
-    def sentences(self) -> Iterator[str]:
-        return self.spell(self.starts, np.flatnonzero(self.is_end) - self.starts)
-
-    def spell(self, positions: np.ndarray, lengths: np.ndarray | int) -> Iterator[str]:
-        for start, end in rows(positions, positions + lengths):
-            yield " ".join(self.words[start:end])
-
     def ngrams(self, longest: int) -> Iterator[Ngrams]:
         """Unigrams first. They stop early where no sentence is long enough."""
-        positions, keys = np.arange(len(self.ids)), self.ids.astype(np.int64)
-        for length in range(1, longest + 1):
+        positions, at, known = np.arange(len(self.ids)), np.zeros(len(self.ids), np.int32), 1
+        for length in range(longest):
             if not len(positions):
                 return
-            _, first, numbers, counts = np.unique(
-                keys, return_index=True, return_inverse=True, return_counts=True
+            keys, first, numbers, counts = np.unique(
+                key(at[positions], self.ids[positions + length]), True, True, True
             )
             at = np.full(len(self.ids), -1, np.int32)
-            at[positions] = numbers
-            yield Ngrams(at, positions[first], counts)
-            positions = positions[~self.is_end[positions + length - 1]]
-            keys = at[positions] * np.int64(len(self.vocabulary)) + self.ids[positions + length]
-
-
-def rows(*columns: np.ndarray) -> Iterator[tuple]:
-    """As Python's numbers, which are faster to use than numpy's, but a few thousand at a time."""
-    for start in range(0, len(columns[0]), 4096):
-        yield from zip(*(column[start : start + 4096].tolist() for column in columns), strict=True)
+            at[positions] = known + numbers
+            yield Ngrams(slice(known, known + len(keys)), keys, at, positions[first], counts)
+            positions, known = positions[~self.is_end[positions + length]], known + len(keys)

@@ -1,50 +1,68 @@
 """Reading translations out of a finished search, the best first."""
 
-from collections.abc import Iterator
 from heapq import heappop, heappush
-from itertools import count, islice
-from operator import itemgetter
 
-from onmt_admix.smt.features import Features
-from onmt_admix.smt.search import Arc, Hypothesis
+import numpy as np
+from numba import njit
 
-Words = tuple[str, ...]
+from onmt_admix.smt.chart import Chart
+from onmt_admix.smt.features import AFTER, APART, BEFORE, DISTORTION, MODELS, MONOTONE
+from onmt_admix.smt.search import Arc, orientation, search
 
 # Most paths only cut the same words into other phrases.
-_PATHS_PER_TRANSLATION = 4
+_PATHS_PER_TRANSLATION = 20
 
 
-def best_translations(goal: Hypothesis, wanted: int) -> dict[Words, Features]:
-    """Up to `wanted` different translations, each with the features of its best path."""
-    found: dict[Words, Features] = {}
-    for path in islice(_paths(goal), _PATHS_PER_TRANSLATION * wanted):
-        words = tuple([word for arc in path for word in arc[2].words])
-        if words not in found:
-            found[words] = _features(path)
-            if len(found) == wanted:
-                break
-    return found
+@njit(cache=True, nogil=True)
+def best_translations(
+    chart: Chart, bounds: np.ndarray, weights: np.ndarray, beam: int, distortion: int, wanted: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `wanted` different translations: their words, each followed by -1, and features."""
+    arcs, worse, goal = search(chart, bounds, weights, beam, distortion)
+    # A path waits as its last arcs, in a linked list, and the arc before them. The rest is greedy.
+    links, heap = [(0, -1)][:0], [(0.0, goal, -1)]
+    words, features, seen = [0][:0], np.zeros((wanted, len(weights))), {0}
+    found = 0
+    for _ in range(_PATHS_PER_TRANSLATION * wanted):
+        if not heap or found == wanted:
+            break
+        loss, arc, path = heappop(heap)
+        while arc:
+            if worse[arc] >= 0 and wanted > 1:
+                heappush(heap, (loss + arcs[arc].score - arcs[worse[arc]].score, worse[arc], path))
+            links.append((arc, path))
+            arc, path = arcs[arc].before, len(links) - 1
+        steps, spelling, first = [arcs[0]], 1, len(words)
+        while path >= 0:
+            arc, path = links[path]
+            steps.append(arcs[arc])
+            for n in range(
+                chart.word_bounds[steps[-1].option], chart.word_bounds[steps[-1].option + 1]
+            ):
+                words.append(chart.words[n])
+                spelling = spelling * 1_000_000_007 + chart.words[n] + 1
+        if spelling in seen:
+            del words[first:]
+        else:
+            seen.add(spelling)
+            words.append(-1)
+            _add_features(features[found], chart.features, steps)
+            found += 1
+    return np.array(words), features[:found]
 
 
-def _paths(goal: Hypothesis) -> Iterator[list[Arc]]:
-    """A path waits as its last arcs, and the rank of the arc before them. The rest is greedy."""
-    tickets, ranked = count(), set()
-    heap: list[tuple[float, int, Hypothesis, int, list[Arc]]] = [(0.0, next(tickets), goal, 0, [])]
-    while heap:
-        loss, _, hypothesis, rank, path = heappop(heap)
-        while arcs := hypothesis.arcs:
-            if hypothesis not in ranked:
-                ranked.add(hypothesis)
-                arcs.sort(key=itemgetter(0), reverse=True)
-            if rank + 1 < len(arcs):
-                worse = loss + arcs[rank][0] - arcs[rank + 1][0]
-                heappush(heap, (worse, next(tickets), hypothesis, rank + 1, path))
-            path = [arcs[rank], *path]
-            hypothesis, rank = arcs[rank][1], 0
-        yield path
-
-
-def _features(path: list[Arc]) -> Features:
-    _, _, options, fluencies, jumps = zip(*path, strict=True)
-    phrases = Features(*map(sum, zip(*(option.features for option in options), strict=True)))
-    return phrases._replace(language_model=sum(fluencies), distortion=sum(jumps))
+@njit(cache=True)
+def _add_features(total: np.ndarray, features: np.ndarray, steps: list[Arc]) -> None:
+    for n in range(1, len(steps)):
+        last, arc = steps[n - 1], steps[n]
+        for column in range(MODELS):
+            total[column] += features[arc.option, column]
+        for model in range(len(arc.fluency)):
+            total[MODELS + model] += arc.fluency[model]
+        total[DISTORTION] += abs(arc.start - last.end)
+        turn = orientation(last, arc.start, arc.end)
+        total[AFTER + turn] += features[arc.option, AFTER + turn]
+        if n > 1:
+            total[BEFORE + turn] += features[last.option, BEFORE + turn]
+    turn = MONOTONE if steps[-1].end == steps[-1].gap else APART
+    total[BEFORE + turn] += features[steps[-1].option, BEFORE + turn]

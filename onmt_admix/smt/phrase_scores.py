@@ -1,66 +1,69 @@
 """Each phrase pair's relative frequencies and lexical weights (Koehn, Och and Marcu 2003)."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 import numpy as np
 
 from onmt_admix.smt.extraction import Spans, extract
-from onmt_admix.smt.ngrams import Text, rows
-from onmt_admix.smt.phrase_table import Entry
+from onmt_admix.smt.ngrams import Text, key
+from onmt_admix.smt.phrase_table import ENTRY, PhraseTable, number_phrases
+from onmt_admix.smt.reordering import orientation_scores, orientations
 
 
-def score_phrases(source: Text, target: Text, links: np.ndarray, longest: int) -> Iterator[Entry]:
-    """In the phrase table's order."""
-    s_spans, t_spans = extract(source, target, links, longest)
-    s_ids, t_ids = _phrase_ids(source, s_spans, longest), _phrase_ids(target, t_spans, longest)
-    _, seen, pair, count = np.unique(
-        s_ids << 32 | t_ids, return_index=True, return_inverse=True, return_counts=True
-    )
-    s_count, t_count = np.bincount(s_ids)[s_ids[seen]], np.bincount(t_ids)[t_ids[seen]]
-    # A pair that occurs with several alignments gets its highest weight.
-    t_lex, s_lex = np.zeros((2, len(seen)))
-    np.maximum.at(t_lex, pair, _lexical_weights(source, target, links, t_spans))
-    np.maximum.at(s_lex, pair, _lexical_weights(target, source, links[:, ::-1], s_spans))
-
-    order = np.lexsort((-t_lex * s_lex, -count, s_ids[seen]))
-    seen = seen[order]
-    for s, t, (both, of_s, of_t, lex_t, lex_s) in zip(
-        source.spell(s_spans.start[seen], s_spans.length[seen]),
-        target.spell(t_spans.start[seen], t_spans.length[seen]),
-        rows(*(column[order] for column in (count, s_count, t_count, t_lex, s_lex))),
-        strict=True,
-    ):
-        yield Entry(s, t, (both / of_s, lex_t, both / of_t, lex_s), (of_t, of_s, both))
-
-
-def _phrase_ids(text: Text, spans: Spans, longest: int) -> np.ndarray:
-    """Equal for equal words, and ordered by length and then by words."""
-    ids, shorter = np.empty(len(spans.start), np.int64), 0
-    for length, ngrams in enumerate(text.ngrams(longest), 1):
-        chosen = spans.length == length
-        ids[chosen] = shorter + ngrams.at[spans.start[chosen]].astype(np.int64)
-        shorter += len(ngrams.first)
-    return ids
+def score_phrases(
+    source: Text, target: Text, alignments: Sequence[np.ndarray], longest: int
+) -> PhraseTable:
+    """Each alignment, of links [n, 2] between positions, gives an equal share of the counts."""
+    found = [(links, *extract(source, target, links, longest)) for links in alignments]
+    _, s_parts, t_parts = zip(*found, strict=True)
+    keys, s_nodes = number_phrases(source, Spans.join(s_parts))
+    _, t_nodes = number_phrases(target, t_spans := Spans.join(t_parts))
+    _, seen, pair, count = np.unique(key(s_nodes, t_nodes), True, True, True)
+    entries = np.zeros(len(seen), ENTRY)
+    if len(entries):
+        entries["start"], entries["length"] = t_spans.start[seen], t_spans.length[seen]
+        entries["count"] = count / len(alignments)
+        scores = np.full((4, len(seen)), -np.inf, np.float32)
+        scores[0], scores[2] = (np.log(count / np.bincount(n)[n[seen]]) for n in (s_nodes, t_nodes))
+        # A pair that occurs with several alignments gets its highest weights.
+        np.maximum.at(scores[1], pair, _lexical_weights(source, target, alignments, t_parts))
+        turned = [links[:, ::-1] for links in alignments]
+        np.maximum.at(scores[3], pair, _lexical_weights(target, source, turned, s_parts))
+        entries["scores"] = scores.T
+        placed = np.concatenate([orientations(source, target, *part) for part in found])
+        entries["orientations"] = orientation_scores(placed, pair, 1 / len(alignments))
+    order = np.lexsort((-entries["scores"][:, 1::2].sum(1), -count, s_nodes[seen]))
+    return PhraseTable.of(source, target, keys, s_nodes[seen][order], entries[order])
 
 
-def _lexical_weights(given: Text, text: Text, links: np.ndarray, spans: Spans) -> np.ndarray:
-    """lex(span | its other side): the product over its words of the mean w(word | linked word).
+def _lexical_weights(
+    given: Text, text: Text, alignments: Sequence[np.ndarray], spans: Sequence[Spans]
+) -> np.ndarray:
+    """log lex(span | its other side): over its words, the product of the mean w(word | linked).
 
     No link leaves a phrase pair, so a word's factor is the same in every span that holds it.
     """
+    causes, positions = zip(*(_with_null(given, text, links) for links in alignments), strict=True)
+    cause = given.ids[np.concatenate(causes)]
+    _, pair, count = np.unique(key(cause, text.ids[np.concatenate(positions)]), False, True, True)
+    shares = np.split(count[pair] / np.bincount(cause)[cause], np.cumsum(list(map(len, causes))))
+    weights = []
+    for w, at, part in zip(shares, positions, spans, strict=False):
+        total, number = (np.bincount(at, x, len(text.ids))[text.is_word] for x in (w, None))
+        logs = np.zeros(len(text.ids))
+        logs[text.is_word] = np.log(total / number)
+        through = np.cumsum(logs)
+        weights.append(through[part.start + part.length - 1] - through[part.start - 1])
+    return np.concatenate(weights, dtype=np.float32)
+
+
+def _with_null(given: Text, text: Text, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A word without a link has one to NULL, for which position 0, a START, stands."""
     lone_given, lone = (
         np.flatnonzero(t.is_word & (np.bincount(links[:, side], minlength=len(t.ids)) == 0))
         for side, t in enumerate((given, text))
     )
-    # A word without a link has one to NULL, for which position 0, a START, stands.
-    causes = given.ids[np.concatenate([links[:, 0], np.zeros_like(lone), lone_given])]
-    positions = np.concatenate([links[:, 1], lone, np.zeros_like(lone_given)])
-    _, pair, count = np.unique(
-        causes.astype(np.int64) << 32 | text.ids[positions], return_inverse=True, return_counts=True
+    return (
+        np.concatenate([links[:, 0], np.zeros_like(lone), lone_given]),
+        np.concatenate([links[:, 1], lone, np.zeros_like(lone_given)]),
     )
-    w = count[pair] / np.bincount(causes)[causes]
-    total, number = (np.bincount(positions, x, len(text.ids))[text.is_word] for x in (w, None))
-    logs = np.zeros(len(text.ids))
-    logs[text.is_word] = np.log(total / number)
-    through = np.cumsum(logs)
-    return np.exp(through[spans.start + spans.length - 1] - through[spans.start - 1])

@@ -1,52 +1,67 @@
-"""The phrase table, in Moses's text format. It is searched on disk, and never loaded.
+"""The phrase table: a tree of source phrases, and the translations of each."""
 
-Lines are ordered by the source's number of words, then by its words, then by falling p(t|s).
-"""
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
-import mmap
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+import numpy as np
 
-from onmt_admix.util.files import write_lines
+from onmt_admix.smt.extraction import Spans
+from onmt_admix.smt.ngrams import Text, key
 
-# The fourth field, the alignment inside the pair, is optional and left empty.
-_LINE = "%s ||| %s ||| %.6g %.6g %.6g %.6g |||  ||| %d %d %d"
-
-
-class Entry(NamedTuple):
-    source: str
-    target: str
-    scores: tuple[float, ...]  # p(t|s), lex(t|s), p(s|t), lex(s|t)
-    counts: tuple[int, ...]  # of the target, of the source, and of the pair
+ENTRY = np.dtype(
+    [
+        ("start", np.int32),  # of its words in `target_ids`
+        ("length", np.int32),
+        ("scores", np.float32, 4),  # logs of p(t|s), lex(t|s), p(s|t) and lex(s|t)
+        ("count", np.float32),
+        ("orientations", np.float16, 6),  # logs, in the order of `Features`
+    ]
+)
 
 
-def write_table(path: Path, entries: Iterable[Entry]) -> None:
-    write_lines(path, (_LINE % (s, t, *scores, *counts) for s, t, scores, counts in entries))
-
-
+@dataclass(frozen=True)
 class PhraseTable:
-    def __init__(self, path: Path):
-        with open(path, "rb") as file:
-            self._text = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    source_vocabulary: list[str]
+    target_vocabulary: list[str]
+    keys: np.ndarray  # of the source phrases' nodes, as in `Ngrams`
+    bounds: np.ndarray  # node n has the entries from bounds[n] to bounds[n + 1], the best first
+    entries: np.ndarray
+    target_ids: np.ndarray
 
-    def entries(self, source: Sequence[str]) -> Iterator[Entry]:
-        text, phrase = self._text, " ".join(source).encode()
-        start = bisect_left(range(len(text)), _rank(phrase), key=self._rank_at)
-        prefix = phrase + b" ||| "
-        while text[start : start + len(prefix)] == prefix:
-            end = text.find(b"\n", start)
-            s, t, scores, _, counts = text[start:end].decode().split(" ||| ")
-            yield Entry(s, t, tuple(map(float, scores.split())), tuple(map(int, counts.split())))
-            start = end + 1
+    @classmethod
+    def of(
+        cls, source: Text, target: Text, keys: np.ndarray, nodes: np.ndarray, entries: np.ndarray
+    ) -> "PhraseTable":
+        """`nodes` gives each entry's source phrase, in rising order."""
+        bounds = np.searchsorted(nodes, np.arange(len(keys) + 2)).astype(np.int32)
+        return cls(source.vocabulary, target.vocabulary, keys, bounds, entries, target.ids)
 
-    def _rank_at(self, offset: int) -> tuple[int, list[bytes]]:
-        """That of the line that holds this byte."""
-        start = self._text.rfind(b"\n", 0, offset) + 1
-        return _rank(self._text[start : self._text.find(b" ||| ", start)])
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {word: n for n, word in enumerate(self.source_vocabulary)}
+
+    def targets(self, entries: np.ndarray) -> list[list[str]]:
+        spans = zip(entries["start"].tolist(), entries["length"].tolist(), strict=True)
+        words = self.target_vocabulary
+        return [[words[n] for n in self.target_ids[at : at + size].tolist()] for at, size in spans]
+
+    def find(self, ids: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """By length from 1: where a phrase starts in `ids`, which ends in -1, and its node."""
+        starts, nodes, length = np.arange(len(ids)), np.zeros(len(ids), int), 0
+        while len(starts):
+            wanted = key(nodes, ids[starts + length])
+            places = np.searchsorted(self.keys, wanted).clip(max=len(self.keys) - 1)
+            found = self.keys[places] == wanted
+            starts, nodes, length = starts[found], places[found] + 1, length + 1
+            yield starts, nodes
 
 
-def _rank(phrase: bytes) -> tuple[int, list[bytes]]:
-    words = phrase.split(b" ")
-    return len(words), words
+def number_phrases(text: Text, spans: Spans) -> tuple[np.ndarray, np.ndarray]:
+    """The keys of the text's tree, and each span's node in it."""
+    nodes, keys = np.empty(len(spans.start), np.int32), []
+    for length, level in enumerate(text.ngrams(spans.length.max(initial=1)), 1):
+        chosen = spans.length == length
+        nodes[chosen] = level.at[spans.start[chosen]]
+        keys.append(level.keys)
+    return np.concatenate(keys), nodes

@@ -1,152 +1,177 @@
 """Beam search over phrases, with a distortion limit, future costs and recombination.
 
-There is one stack for each number of source words translated. A stack is filled by cube pruning:
-extensions wait in a heap by an estimate, and only the most promising meet the language model.
+There is one stack for each number of source words translated. A stack is filled best first:
+extensions wait in a heap by an estimate, and only the most promising meet the language models.
 """
 
-import math
-from collections import defaultdict
-from dataclasses import dataclass
-from heapq import heapify, heappop, heappush, heapreplace, nlargest
-from itertools import count
-from operator import attrgetter
+from heapq import heapify, heappop, heapreplace
+from typing import NamedTuple
 
-import kenlm
+import numpy as np
+from numba import njit
 
-from onmt_admix.smt.features import Features
-from onmt_admix.smt.ngrams import END
-from onmt_admix.smt.options import Chart, Option
+from onmt_admix.smt.chart import Chart
+from onmt_admix.smt.features import AFTER, APART, BEFORE, DISTORTION, MODELS, MONOTONE, SWAPPED
+from onmt_admix.smt.language_model import score_word, score_words
 
+LONGEST_JUMP = 60  # what is translated beyond the first gap has to fit into one integer
 # Extensions that are scored in full, for each hypothesis that a stack keeps.
 _TRIED_PER_KEPT = 5
 
-# One way to reach a hypothesis: the score, the hypothesis before it, the phrase, the language
-# model's log-probability of that, and the jump. Plain tuples keep the inner loop fast.
-Arc = tuple[float, "Hypothesis", Option, float, int]
-# A span that can come next: its start and end, then the coverage and future cost after it.
-_Move = tuple[int, int, int, float, list[Option]]
 
+class Arc(NamedTuple):
+    """A phrase, and the partial translation that it ends."""
 
-@dataclass(slots=True, eq=False)
-class Hypothesis:
-    """All partial translations that no later step can tell apart."""
-
-    coverage: int  # bit n is set if source word n is translated
-    end: int  # of the last source span
-    state: kenlm.State
     score: float
     outlook: float  # `score` and the future cost
-    arcs: list[Arc]
+    before: int  # the arc that it extends
+    option: int
+    start: int
+    end: int
+    gap: int  # the first word that is not translated
+    beyond: int  # bit n is set if word gap + n is
+    states: tuple[int, int, int]  # of the language models
+    fluency: tuple[float, float, float]  # their log-probabilities of this phrase
 
 
-class Search:
-    """The search for one sentence, of one word or more."""
-
-    def __init__(
-        self, chart: Chart, lm: kenlm.Model, weights: Features, beam: int, distortion: int
-    ):
-        self._chart, self._lm, self._weights = chart, lm, weights
-        self._beam, self._distortion = beam, distortion
-        self._length = max(end for _, end in chart)
-        self._ends: list[list[int]] = [[] for _ in range(self._length)]  # by start
-        for start, end in chart:
-            self._ends[start].append(end)
-        self._future = self._future_costs()
-        self._heaps: list[list[tuple]] = [[] for _ in range(self._length + 1)]
-        self._tickets = count()  # settle ties in a heap
-
-    def run(self) -> Hypothesis:
-        """The hypothesis in which all whole translations end."""
-        state = kenlm.State()
-        self._lm.BeginSentenceWrite(state)
-        stack = [Hypothesis(0, 0, state, 0.0, 0.0, [])]
-        for covered in range(self._length):
-            self._queue_extensions(stack, covered)
-            stack = self._fill_stack(covered + 1)
-        return stack[0]
-
-    def _future_costs(self) -> list[list[float]]:
-        """[start][end]: the best estimate for a span, over all ways to cut it into phrases."""
-        costs = [[-math.inf] * (self._length + 1) for _ in range(self._length + 1)]
-        for start in reversed(range(self._length + 1)):
-            costs[start][start] = 0.0
-            for cut in self._ends[start] if start < self._length else ():
-                head = self._chart[start, cut][0].estimate
-                costs[start] = list(map(max, costs[start], (head + x for x in costs[cut])))
-        return costs
-
-    def _moves(self, coverage: int) -> list[_Move]:
-        """A span after the first gap must end within a jump of it, so no search gets stuck."""
-        gaps, left = [], ~coverage & ((1 << self._length) - 1)
-        while left:
-            lowest = left & -left
-            left += lowest  # the carry clears the lowest run of ones, and sets the bit after it
-            after = left & -left
-            left -= after
-            gaps.append((lowest.bit_length() - 1, after.bit_length() - 1))
-        costs, first = self._future, gaps[0][0]
-        reach, total, moves = first + self._distortion, sum(costs[a][b] for a, b in gaps), []
-        for low, high in gaps:
-            others = total - costs[low][high]
-            for start in range(low, min(high, max(reach, first + 1))):
-                for end in self._ends[start]:
-                    if end > high or (start > first and end > reach):
-                        break
-                    future = others + costs[low][start] + costs[end][high]
-                    if start > first:  # the jump back is certain, so it is a future cost too
-                        future += self._weights.distortion * (end - first)
-                    covering = coverage | (1 << end) - (1 << start)
-                    moves.append((start, end, covering, future, self._chart[start, end]))
-        return moves
-
-    def _queue_extensions(self, stack: list[Hypothesis], covered: int) -> None:
-        """Hypotheses with one coverage and end form a grid with a span's options, best first."""
-        groups: dict[int, dict[int, list[Hypothesis]]] = defaultdict(lambda: defaultdict(list))
-        for hypothesis in stack:
-            groups[hypothesis.coverage][hypothesis.end].append(hypothesis)
-        for coverage, by_end in groups.items():
-            for start, end, covering, future, options in self._moves(coverage):
-                heap = self._heaps[covered + end - start]
-                for last, group in by_end.items():
-                    if (jump := abs(start - last)) <= self._distortion:
-                        toll = self._weights.distortion * jump
-                        cost = -(toll + future + group[0].score + options[0].estimate)
-                        grid = (group, options, covering, end, jump, toll, future)
-                        heap.append((cost, next(self._tickets), 0, 0, grid))
-
-    def _fill_stack(self, covered: int) -> list[Hypothesis]:
-        heap, whole = self._heaps[covered], covered == self._length
-        lm_score, lm_weight = self._lm.BaseScore, self._weights.language_model
-        new_state, tickets = kenlm.State, self._tickets
-        stack: dict[tuple | None, Hypothesis] = {}
+@njit(cache=True, nogil=True)
+def search(
+    chart: Chart, bounds: np.ndarray, weights: np.ndarray, beam: int, distortion: int
+) -> tuple[list[Arc], list[int], int]:
+    """For one sentence's rows of `chart.bounds`: all arcs, for each the next best one that no
+    later step can tell from it (or -1), and the last arc of the best translation."""
+    length, longest = len(bounds), bounds.shape[1] - 1
+    costs = _future_costs(chart, bounds)
+    arcs = [Arc(0.0, 0.0, -1, -1, -1, 0, 0, 0, chart.first_states, (0.0, 0.0, 0.0))]
+    worse, stacks = [-1], [[0]]
+    for covered in range(1, length + 1):
+        heap = [(0.0, 0, 0, 0, 0, 0.0)][:0]
+        for size in range(1, min(longest, covered) + 1):
+            for before in stacks[covered - size]:
+                arc = arcs[before]
+                # A span after the first gap must end within a jump of it, so no search gets stuck.
+                for start in range(arc.gap, min(length, arc.gap + max(1, distortion - size + 1))):
+                    option = int(bounds[start, size - 1])
+                    if option == bounds[start, size] or abs(start - arc.end) > distortion:
+                        continue
+                    if arc.beyond >> (start - arc.gap) & (1 << size) - 1:
+                        continue
+                    gap, beyond = _cover(arc, start, size)
+                    future = _future(costs, gap, beyond)
+                    if start > arc.gap:  # the jump back is certain, so it is a future cost too
+                        future += weights[DISTORTION] * (start + size - arc.gap)
+                    hope = arc.score + future + chart.estimates[option]
+                    hope += _order_score(chart.features, weights, arc, option, start, start + size)
+                    heap.append((-hope, before, start, size, option, future))
         heapify(heap)
-        for _ in range(_TRIED_PER_KEPT * self._beam):
-            if not heap:
-                break
-            cost, _, row, column, grid = heap[0]
-            group, options, coverage, end, jump, toll, future = grid
-            before, option = group[row], options[column]
-            # Each cell of a grid is queued once: by the one to its left, or else the one above.
-            if column + 1 < len(options):
-                right = cost + option.estimate - options[column + 1].estimate
-                heapreplace(heap, (right, next(tickets), row, column + 1, grid))
+        first = len(arcs)
+        while heap and len(arcs) - first < _TRIED_PER_KEPT * beam:
+            cost, before, start, size, option, future = heap[0]
+            if option + 1 < bounds[start, size]:
+                cost += chart.estimates[option] - chart.estimates[option + 1]
+                heapreplace(heap, (cost, before, start, size, option + 1, future))
             else:
                 heappop(heap)
-            if not column and row + 1 < len(group):
-                below = cost + before.score - group[row + 1].score
-                heappush(heap, (below, next(tickets), row + 1, 0, grid))
+            step = before, option, start, size
+            arcs.append(_extend(chart, weights, arcs[before], step, future, length))
+            worse.append(-1)
+        stacks.append(_recombine(arcs, worse, first, beam, covered == length))
+    return arcs, worse, stacks[-1][0]
 
-            state, fluency = before.state, 0.0
-            for word in (*option.words, END) if whole else option.words:
-                fluency += lm_score(state, word, state := new_state())
-            score = before.score + toll + option.score + lm_weight * fluency
-            arc = (score, before, option, fluency, jump)
-            key = None if whole else (coverage, end, state)
-            if (same := stack.get(key)) is None:
-                stack[key] = Hypothesis(coverage, end, state, score, score + future, [arc])
-            else:
-                same.arcs.append(arc)
-                if score > same.score:
-                    same.score, same.outlook = score, score + future
-        heap.clear()
-        return nlargest(self._beam, stack.values(), key=attrgetter("outlook"))
+
+@njit(cache=True, inline="always")
+def _extend(
+    chart: Chart,
+    weights: np.ndarray,
+    arc: Arc,
+    step: tuple[int, int, int, int],
+    future: float,
+    length: int,
+) -> Arc:
+    before, option, start, size = step
+    gap, beyond = _cover(arc, start, size)
+    score = arc.score + chart.scores[option]
+    score += _order_score(chart.features, weights, arc, option, start, start + size)
+    words = chart.model_words[:, chart.word_bounds[option] : chart.word_bounds[option + 1]]
+    a, state_a = score_words(chart.models[0], arc.states[0], words[0])
+    b, state_b = score_words(chart.models[1], arc.states[1], words[1])
+    c, state_c = score_words(chart.models[2], arc.states[2], words[2])
+    if gap == length:
+        a += score_word(chart.models[0], state_a, chart.last_words[0])[0]
+        b += score_word(chart.models[1], state_b, chart.last_words[1])[0]
+        c += score_word(chart.models[2], state_c, chart.last_words[2])[0]
+        last = BEFORE + (MONOTONE if start + size == length else APART)
+        score += weights[last] * chart.features[option, last]
+    score += weights[MODELS] * a + weights[MODELS + 1] * b + weights[MODELS + 2] * c
+    states, end = (state_a, state_b, state_c), start + size
+    return Arc(score, score + future, before, option, start, end, gap, beyond, states, (a, b, c))
+
+
+@njit(cache=True)
+def _recombine(arcs: list[Arc], worse: list[int], first: int, beam: int, whole: bool) -> list[int]:
+    """The best arcs from `first` on that differ in a way that matters. The others hang on them."""
+    stack, last = [0][:0], {}  # type: ignore[var-annotated]
+    for n in first + np.argsort(np.array([-arc.outlook for arc in arcs[first:]]), kind="mergesort"):
+        arc = arcs[n]
+        key = (0, 0, 0, (0, 0, 0)) if whole else (arc.gap, arc.beyond, arc.end, arc.states)
+        if key in last:
+            worse[last[key]] = n
+        elif len(stack) < beam:
+            stack.append(n)
+        last[key] = n
+    return stack
+
+
+@njit(cache=True, inline="always")
+def orientation(arc: Arc, start: int, end: int) -> int:
+    """Of a span towards the phrase before it."""
+    return MONOTONE if start == arc.end else SWAPPED if end == arc.start else APART
+
+
+@njit(cache=True, inline="always")
+def _order_score(
+    features: np.ndarray, weights: np.ndarray, arc: Arc, option: int, start: int, end: int
+) -> float:
+    turn = orientation(arc, start, end)
+    score = weights[DISTORTION] * abs(start - arc.end)
+    score += weights[AFTER + turn] * features[option, AFTER + turn]
+    if arc.option >= 0:
+        score += weights[BEFORE + turn] * features[arc.option, BEFORE + turn]
+    return score
+
+
+@njit(cache=True, inline="always")
+def _cover(arc: Arc, start: int, size: int) -> tuple[int, int]:
+    if start > arc.gap:
+        return arc.gap, arc.beyond | ((1 << size) - 1) << (start - arc.gap)
+    gap, beyond = start + size, arc.beyond >> size
+    while beyond & 1:
+        gap, beyond = gap + 1, beyond >> 1
+    return gap, beyond
+
+
+@njit(cache=True, inline="always")
+def _future(costs: np.ndarray, gap: int, beyond: int) -> float:
+    total, at = 0.0, gap
+    while beyond:
+        if beyond & 1:
+            total += costs[gap, at]
+            gap = at + 1
+        at, beyond = at + 1, beyond >> 1
+    return total + costs[gap, -1]
+
+
+@njit(cache=True)
+def _future_costs(chart: Chart, bounds: np.ndarray) -> np.ndarray:
+    """[start, end]: the best estimate for a span, over all ways to cut it into phrases."""
+    length = len(bounds)
+    costs = np.full((length + 1, length + 1), -np.inf)
+    costs[length, length] = 0.0
+    for start in range(length - 1, -1, -1):
+        costs[start, start] = 0.0
+        for size in range(1, bounds.shape[1]):
+            if bounds[start, size - 1] < bounds[start, size]:
+                head = chart.estimates[bounds[start, size - 1]]
+                for end in range(start + size, length + 1):
+                    costs[start, end] = max(costs[start, end], head + costs[start + size, end])
+    return costs

@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import pyonmttok
 import regex
 
 from onmt_admix.data.subwords import JOINER, RAW, without_marks
+from onmt_admix.smt.ngrams import END, START
 from onmt_admix.util.lines import clean
 
 # Moses's entities keep |||, <s>, </s> and <unk> from being read as mark-up. An ampersand is
@@ -23,6 +27,7 @@ _BEFORE_HAN = regex.compile(rf"{_JOINT}(?=\p{{Han}})")
 _BETWEEN_HAN = regex.compile(rf"(?<=\p{{Han}})(?:{_JOINT}| )(?=\p{{Han}})")
 # With no subwords to part them, a Han character and a Latin name after it would be one word.
 _TOKENIZER = pyonmttok.Tokenizer(**RAW, segment_alphabet_change=True)
+_FIRST_LETTER = regex.compile(r"(?<=^[^\p{L}\p{N}&]*)\p{Ll}")
 
 
 def split_target(line: str, raw: bool) -> list[str]:
@@ -40,6 +45,61 @@ def split_source(line: str, raw: bool) -> list[str]:
         # A name amid Han characters may be copied, and must not stick to the words around it.
         line = _AFTER_HAN.sub(" ", _BEFORE_HAN.sub(" ", _tokenize(line)))
     return _escape(line)
+
+
+@dataclass(frozen=True)
+class Words:
+    """What a model has learnt about its text, besides translations."""
+
+    raw: bool  # the text is not tokenised
+    folded: bool  # the source is looked up in lower case
+    capitals: Sequence[str] = ()  # the kinds of `opening` after which a translation has a capital
+    frequent: Sequence[str] = ()  # target words that are a class of their own
+    alphabet: str = ""  # of the sources, in their own case
+
+    def plain(self, word: str) -> str:
+        """A source word as the phrase table spells it."""
+        return word.lower() if self.folded else word
+
+    def word_class(self, word: str) -> str:
+        if word in self._frequent:
+            return word
+        return f"{opening(word)}:{word[-2:] if word.isalpha() else ''}"
+
+    def write(self, words: Iterable[str], source: str) -> str:
+        """The text of a translation of `source`."""
+        text = join(words, self.raw)
+        if opening(source) in self.capitals:
+            return _FIRST_LETTER.sub(lambda match: match[0].title(), text, count=1)
+        return text
+
+    @cached_property
+    def _frequent(self) -> set[str]:
+        return {START, END, *self.frequent}
+
+
+def opening(text: str) -> str:
+    """The case of the first letter or digit."""
+    first = next(filter(str.isalnum, text), "")
+    return "upper" if first.isupper() else "lower" if first.islower() else "none"
+
+
+def usual_capitals(pairs: Iterable[Sequence[str]]) -> list[str]:
+    seen = Counter((opening(source), opening(target)) for source, target in pairs)
+    return [k for k in ("upper", "lower", "none") if seen[k, "upper"] > seen[k, "lower"]]
+
+
+def truecased(sentences: Sequence[list[str]]) -> list[list[str]]:
+    """A sentence's first word loses its capital, unless it mostly has one elsewhere too."""
+    firsts = [next((n for n, w in enumerate(s) if opening(w) != "none"), 0) for s in sentences]
+    inside = Counter(w for s, first in zip(sentences, firsts, strict=True) for w in s[first + 1 :])
+    result = []
+    for sentence, first in zip(sentences, firsts, strict=True):
+        result.append(list(sentence))
+        for word in sentence[first : first + 1]:
+            if word[1:] == word[1:].lower() and inside[word.lower()] >= inside[word]:
+                result[-1][first] = word.lower()
+    return result
 
 
 def join(words: Iterable[str], raw: bool) -> str:

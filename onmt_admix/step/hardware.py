@@ -85,9 +85,9 @@ def keep_freed_memory() -> None:
 
 
 def limit_kernel_caches() -> None:
-    """oneDNN keeps 1,024 kernels, half a gigabyte, though a step reuses only its last few dozen.
+    """oneDNN keeps 1,024 kernels, half a gigabyte, though a run reuses a few hundred.
 
     It reads these variables at its first bf16 product.
     """
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-        os.environ.setdefault(name, "64")
+        os.environ.setdefault(name, "256")

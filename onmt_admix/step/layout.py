@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 # Few distinct row counts keep the matrix library's kernel cache small.
-ROW_MULTIPLE = 32
+ROW_MULTIPLE = 64
 # A CPU softmax is up to ten times slower on rows that are no whole number of vectors.
 KEY_MULTIPLE = 16
 

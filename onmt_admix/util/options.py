@@ -23,15 +23,22 @@ def _parser(convert: Parser, accept: Callable[[Any], bool], wanted: str) -> Pars
 
 
 def one_of(*choices: str) -> Parser:
-    return _parser(str, choices.__contains__, "one of " + ", ".join(choices))
+    return _parser(str, choices.__contains__, "one of " + ", ".join(filter(None, choices)))
 
 
 fraction = _parser(float, lambda x: 0 <= x <= 1, "a number from 0 to 1")
 positive = _parser(float, lambda x: 0 < x < math.inf, "a number above 0")
 non_negative = _parser(float, lambda x: 0 <= x < math.inf, "a number of 0 or more")
 count = _parser(int, lambda x: x >= 0, "a whole number of 0 or more")
+share = _parser(float, lambda x: 0 < x < 1, "a number between 0 and 1")
+positive_count = _parser(int, lambda x: x > 0, "a whole number above 0")
 boolean = _parser(
     lambda text: {"true": True, "false": False}[text.lower()], lambda _: True, "true or false"
+)
+switch = _parser(
+    lambda text: {"true": True, "false": False, "auto": None}[text.lower()],
+    lambda _: True,
+    "true, false or auto",
 )
 
 

@@ -7,8 +7,18 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+STOP_SIGNALS = [n for n in signal.Signals if n.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+def cores() -> int:
+    """How many this process may use. OMP_NUM_THREADS lowers it, as it does for torch."""
+    count = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(count, int(limit) or count) if limit.isdecimal() else count
 
 
 @contextmanager
@@ -17,22 +27,52 @@ def on_stop_signal(handle: Callable[[int], None]) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = [signal.signal(number, lambda n, _: handle(n)) for number in STOP_SIGNALS]
+    # Under nohup, SIGHUP is ignored, and has to stay so.
+    numbers = [
+        n for n in STOP_SIGNALS if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN
+    ]
+    before = [signal.signal(number, lambda n, _: handle(n)) for number in numbers]
     try:
         yield
     finally:
-        for number, handler in zip(STOP_SIGNALS, before, strict=True):
+        for number, handler in zip(numbers, before, strict=True):
             signal.signal(number, handler)
 
 
 @contextmanager
-def exit_on_terminate() -> Iterator[None]:
-    """As an exception, SIGTERM lets what is half written be removed."""
-    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
+def stop_signals_held() -> Iterator[None]:
+    """A stop signal takes effect after the block."""
+    held: list[int] = []
+    with on_stop_signal(held.append):
         yield
+    for number in held[:1]:
+        signal.raise_signal(number)
+
+
+@contextmanager
+def exit_on_stop_signal() -> Iterator[None]:
+    """As an exception, a signal lets what is half written be removed."""
+
+    def send_again(event: Any) -> None:
+        """Python drops an exception that is raised in a finaliser, or in a hook of `fork`."""
+        if isinstance(event.exc_value, _Stop):
+            threading.Timer(0.05, os.kill, (pid, event.exc_value.code - 128)).start()
+        else:
+            report(event)
+
+    def stop(number: int) -> None:
+        raise _Stop(128 + number)
+
+    pid, report, sys.unraisablehook = os.getpid(), sys.unraisablehook, send_again
+    try:
+        with on_stop_signal(stop):
+            yield
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        sys.unraisablehook = report
+
+
+class _Stop(SystemExit):
+    code: int
 
 
 def follow_parent() -> None:

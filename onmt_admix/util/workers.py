@@ -1,34 +1,34 @@
 """Spreading a stream of work over every core, in order and in bounded memory."""
 
-import os
-import signal
+import multiprocessing
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
 from tqdm import tqdm
 
-from onmt_admix.util.processes import end_with_parent
+from onmt_admix.util.processes import cores, follow_parent, stop_signals_held
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def start_pool(workers: int | None = None) -> Executor:
-    return ProcessPoolExecutor(workers or cores(), initializer=_start_worker)
-
-
-def _start_worker() -> None:
-    # Ctrl-C reaches the whole group. The parent alone answers it, and then ends the workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    end_with_parent()
+@contextmanager
+def start_pool(workers: int | None = None) -> Iterator[Executor]:
+    """Worker processes. An error or a signal in this one ends them at once."""
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers or cores(), initializer=follow_parent) as pool:
+        try:
+            with stop_signals_held():
+                pool.submit(int).result()  # starts them
+            yield pool
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            raise
 
 
 def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -48,6 +48,8 @@ def map_ahead(pool: Executor, function: Callable[[T], R], items: Iterable[T]) ->
         yield future.result()
 
 
-def progress(items: Iterable[T], doing: str, unit: str = "pairs") -> Iterable[T]:
+def progress(
+    items: Iterable[T], doing: str, unit: str = "pairs", total: int | None = None
+) -> Iterable[T]:
     """A progress line on standard error, for work that lasts."""
-    return tqdm(items, doing, unit=f" {unit}", unit_scale=True, delay=2, mininterval=1)
+    return tqdm(items, doing, total, unit=f" {unit}", unit_scale=True, delay=2, mininterval=1)

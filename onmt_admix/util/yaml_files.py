@@ -1,13 +1,14 @@
 """Reading and writing YAML files."""
 
 import difflib
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import yaml
 
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.files import replacing
+from onmt_admix.util.files import writing
 from onmt_admix.util.lines import StrPath
 
 
@@ -22,6 +23,12 @@ class _Loader(yaml.SafeLoader):
                         None, None, f"{key.value} is set twice", key.start_mark
                     )
                 seen.add(key.value)
+                if key.tag != "tag:yaml.org,2002:merge":
+                    key.tag = "tag:yaml.org,2002:str"  # names such as 1.10 and `no` are text
+                if node.flow_style and not key.style and re.search(r"\w:\S", key.value):
+                    raise yaml.MarkedYAMLError(
+                        None, None, f"{key.value} needs a space after its colon", key.start_mark
+                    )
         return super().construct_mapping(node, deep)
 
 
@@ -51,5 +58,5 @@ def refuse_unknown(
 
 
 def write_mapping(path: StrPath, content: Mapping[str, Any]) -> None:
-    with replacing(path) as scratch, open(scratch, "w", encoding="utf-8") as file:
+    with writing(path) as file:
         yaml.safe_dump(dict(content), file, sort_keys=False, allow_unicode=True, width=1000)

@@ -4,6 +4,8 @@ import pytest
 import synthetic
 import yaml
 
+from onmt_admix.util.files import locked
+
 
 @pytest.fixture
 def backtranslate(trained, project):
@@ -52,3 +54,16 @@ def test_a_model_of_the_wanted_direction_is_refused(project, backtranslate):
     project.write("mono", "ga\n")
     backtranslate("--model", "model_step_4.pt").refused("same direction")
     assert not (project / "bt").exists()
+
+
+def test_a_second_command_in_the_folder_is_refused_and_unused_corpora_do_not_count(
+    project, backtranslate
+):
+    project.config["data"]["unused"] = {**project.config["data"]["main"], "weight": 0}
+    project.save_config()
+    project.write("mono", "".join(src + "\n" for src, _ in synthetic.pairs(60, seed=3)))
+    with locked(project / "bt/.lock", ""):
+        backtranslate().refused("another backtranslate")
+    backtranslate().ok()
+    corpora = yaml.safe_load((project / "bt/train.yaml").read_text())["data"]
+    assert [corpora[name]["weight"] for name in ("main", "unused", "synthetic")] == [2, 0, 1]

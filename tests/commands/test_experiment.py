@@ -1,15 +1,19 @@
 import json
 import signal
 import subprocess
+from statistics import mean, stdev
 
+import psutil
 import pytest
 import synthetic
 import yaml
-from projects import BIN, wait_for
+from projects import ADMIX, BIN, alive, wait_for
 from shared_data import ROOT
 
+from onmt_admix.methods.presets import METHOD_OPTIONS
 from onmt_admix.pipeline.experiment.grid import read_grid, reversed_direction
 from onmt_admix.pipeline.experiment.runner import Runner
+from onmt_admix.pipeline.identity import fingerprint
 from onmt_admix.pipeline.machine import Machine
 
 BASE = {
@@ -18,7 +22,8 @@ BASE = {
     "hidden_size": 32,
     "word_vec_size": 32,
     "batch_size": 300,
-    "admix_bidirectional_steps": 0,
+    "learning_rate": 0.02,
+    "preset": "paper",
 }
 
 
@@ -59,10 +64,13 @@ def test_a_failed_run_loses_no_other_and_only_changes_are_run_again(project, exp
     assert results(project)["systems"]["plain"]["runs"] == plain
     assert 0 < results(project)["systems"]["mixed"]["p_value"]["valid"] <= 1
     report = (project / "out/grid.md").read_text()
-    assert "±" in report.split("| plain | 2 |")[1].split("|")[0] and "12.34" in report
+    scores = [run["bleu"]["valid"] for run in plain]
+    assert f"| plain | 2 | {mean(scores):.2f} ± {stdev(scores):.2f} |" in report
+    assert min(scores) > 5 and "| 12.34 |" in report
     assert (project / "out/grid.png").read_bytes().startswith(b"\x89PNG")
 
     [output] = (path for path in files if path.suffix == ".hyp")
+    assert len(set(project.lines(output))) > 5
     scored = project.run("onmt_admix", "score", output, "--ref", "corpus/valid.en", "--json").ok()
     assert round(json.loads(scored.output)["bleu"], 2) == plain[0]["bleu"]["valid"]
 
@@ -101,6 +109,41 @@ def test_robustness_and_backtranslation(project, experiment):
     assert not any("the" in line.split() for line in project.lines(corpus["synthetic"]["path_src"]))
 
 
+def test_killing_the_experiment_ends_its_trainers(project, experiment):
+    with subprocess.Popen(
+        [BIN / "onmt_admix", *experiment({"a": {"train_steps": 10**6}})]
+    ) as process:
+        wait_for(lambda: any(project.folder.glob("out/runs/*/*.jsonl")))
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert children
+    wait_for(lambda: not any(map(alive, children)))
+
+
+def test_names_are_text_and_a_preset_undoes_the_recipe(project, experiment):
+    grid = (
+        "corpus: corpus\nsystems:\n  1.1: {}\n  1.10: {preset: paper}\n  no: {preset: baseline}\n"
+    )
+    project.write("grid.yaml", grid)
+    recipe, paper, baseline = read_grid(project / "grid.yaml", None, None, False).systems
+    assert [recipe.name, paper.name, baseline.name] == ["1.1", "1.10", "no"]
+    assert "admix_splice" in recipe.config["transforms"]
+    assert paper.config["transforms"][2:] == ADMIX and paper.config["admix_lambda"] == 10
+    assert baseline.config["transforms"][2:] == ["no_augment"]
+    assert not METHOD_OPTIONS & baseline.config.keys()
+    project.write("grid.yaml", grid.replace("{}", "{label_smoothing:0.2}"))
+    project.run("onmt_admix", "experiment", "grid.yaml").refused("line 3", "space")
+
+
+def test_only_a_path_counts_by_its_content(project):
+    def names():
+        return [fingerprint({key: "vocab"}, {}) for key in ("src_vocab", "src_prefix")]
+
+    before = names()
+    project.write("vocab", "changed")
+    assert [a == b for a, b in zip(before, names(), strict=True)] == [False, True]
+
+
 def test_reversing_exchanges_the_sides():
     config = {"src_vocab": "a", "tgt_vocab": "b", "data": {"c": {"path_src": "x", "path_tgt": "y"}}}
     flipped = {
@@ -118,6 +161,8 @@ def test_reversing_exchanges_the_sides():
         ({"a": {"method": ["r_drop"]}}, {}, ["mean rdrop?"]),
         ({"a": {"seed": 3}}, {}, ["seeds"]),
         ({"../a": {}}, {}, ["a name may hold"]),
+        ({"a": {"preset": "recipy"}}, {}, ["mean recipe?"]),
+        ({"a": {}}, {"splits": ["test"]}, ["no test set"]),
         ({"a": {}}, {"seeds": 3}, ["seeds must be a list"]),
         ({"a": {}}, {"translate": {"beamsize": 2}}, ["translate", "beam_size"]),
     ],

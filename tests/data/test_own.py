@@ -1,4 +1,7 @@
+import csv
 import os
+import random
+import re
 import subprocess
 import sys
 import time
@@ -6,9 +9,12 @@ from pathlib import Path
 
 import pytest
 import yaml
-from shared_data import DATA, ROOT, needs_data
+from shared_data import DATA, needs_data
 
+from onmt_admix.data.collection import Collections
 from onmt_admix.data.prepared.manifest import Manifest
+from onmt_admix.data.readers.pairs import Layout
+from onmt_admix.methods.presets import PRESETS
 from onmt_admix.pipeline import sizing
 from onmt_admix.util.errors import UserError
 
@@ -67,6 +73,38 @@ def test_dropped_pairs_are_counted_by_reason(own, pairs):
     }
 
 
+def test_what_is_left_out_is_listed_with_its_line_and_stays_text(own, pairs):
+    shouted = (pairs[0][0].upper().replace(",", ""), "Another.")
+    own(train=[*pairs[1:], ("=SUM(A1)", ""), shouted, ("Anders.", pairs[0][1])], valid=pairs[:1])
+    with open(OUT / "left-out.tsv", newline="") as file:
+        rows = [(r["line"], r["reason"], r["source"]) for r in csv.DictReader(file, delimiter="\t")]
+    assert rows == [
+        ("200", "with an empty side", "'=SUM(A1)"),
+        ("201", "with a validation or test source", shouted[0]),
+        ("202", "with a validation or test target", "Anders."),
+    ]
+
+
+def test_every_source_is_counted_apart_and_none_leaks(own, pairs, write, capsys):
+    more = write("more.csv", ["en,de", *(f'"{en}","{de}"' for de, en in [*pairs[150:], pairs[0]])])
+    words = write("words.tsv", ["Katze\tcat", "\t".join(pairs[1])])
+    text = write("news.txt", ["A new line.", "", pairs[2][1].upper()])
+    flags = ["--train", more, "--dictionary", words, "--monolingual", text]
+    manifest = own(*flags, train=pairs[3:150], valid=pairs[:2], test=pairs[2:3])
+    assert (read_split("train"), read_split("train2")) == (pairs[150:], pairs[3:150])
+    assert read_split("dictionary") == [("Katze", "cat")]
+    assert (OUT / "monolingual.en").read_text() == "A new line.\n"
+    assert manifest.pairs == 197 and f"train: 50 pairs from {more}" in capsys.readouterr().out
+    data = yaml.safe_load((OUT / "train.yaml").read_text())["data"]
+    assert data["train2"]["weight"] / data["train"]["weight"] == pytest.approx(3**0.5, 0.1)
+
+
+def test_a_folder_that_a_killed_run_left_is_taken_over(own, pairs, write):
+    write("out/.partial/train.de", ["left over"])
+    own(train=pairs)
+    assert "left over" not in (OUT / "train.de").read_text() and not (OUT / ".partial").exists()
+
+
 def test_the_vocabulary_holds_no_control_token(own, pairs):
     own(
         train=pairs + [("</s> <s> <blank> <unk> a￨b", "</s> <s> <blank> <unk>")] * 50,
@@ -105,10 +143,43 @@ def test_a_folder_in_use_is_left_alone(own, pairs, write):
 
 
 def test_exchanged_sides_are_noticed(own, write):
-    with pytest.raises(SystemExit, match="--columns 2 1"):
+    with pytest.raises(SystemExit, match="--columns, as in 2 1"):
         own(train=[("Good morning.", "早上好。")] * 30, langs=("zh", "en"))
     with pytest.raises(SystemExit, match="Exchange the two files"):
         own("--train", write("a.en", ["Yes"]), write("a.de", ["Ja"]))
+    with pytest.raises(SystemExit, match="Exchange the two files"):
+        own("--train", write("English/a.txt", ["Yes"]), write("German/a.txt", ["Ja"]))
+    english = "The children are playing in the garden while their parents are at work."
+    german = "Die Kinder spielen im Garten, während ihre Eltern bei der Arbeit sind."
+    with pytest.raises(SystemExit, match="en comes first"):
+        own(train=[(english, german)] * 30)
+    with pytest.raises(SystemExit, match="valid.tsv.*other way round in .*train.tsv"):
+        own(train=[(german, english)] * 30, valid=[(english, german)] * 9, langs=("xx", "yy"))
+
+
+def test_lines_that_slip_are_refused_near_where_they_start(own, write):
+    rng = random.Random(1)
+    lengths = [rng.randint(3, 30) for _ in range(1000)]
+    sources, targets = (
+        [" ".join([w] * (n + rng.randint(0, 3))) for n in lengths] for w in ("ab", "c")
+    )
+    slipped = targets[:600] + targets[603:] + targets[:3]
+    with pytest.raises(SystemExit, match=r"near line (59|60)\d.* 3 line\(s\) earlier"):
+        own("--train", write("a", sources), write("b", slipped))
+    by_length = sorted(zip(sources, targets, strict=True), key=lambda pair: len(pair[0]))
+    assert own(train=by_length, valid=[("x", "y")]).pairs == 1000
+
+
+@needs_data
+def test_no_real_corpus_raises_an_alarm():
+    files = {"chren": ("chr", "en"), "multi30k/raw": ("en", "de")}
+    files.update({f"americasnlp/{x}": ("es", x) for x in ("aym", "bzd", "cni", "shp")})
+    files.update({f"lafand/{x}": ("en", x) for x in ("pcm", "zul")})
+    for folder, (src, tgt) in files.items():
+        collections = Collections(Layout((src, tgt)))
+        for path in sorted((DATA / folder).glob(f"*.{src}.gz"), reverse=True):
+            other = path.with_name(path.name.replace(f".{src}.", f".{tgt}."))
+            assert sum(1 for _ in collections.read([path, other])) > 200
 
 
 def test_a_side_with_nothing_to_merge(own, pairs):
@@ -132,23 +203,26 @@ def test_a_damaged_manifest_is_refused(write):
         Manifest.read(write("out/corpus.json", ['{"format": 99}']).parent)
 
 
-def test_the_config_is_the_recipe_that_was_measured(own, pairs):
-    own("--steps", 7600, train=pairs)
+def test_the_config_is_the_recipe(own, pairs):
+    own(train=pairs)
     config = yaml.safe_load((OUT / "train.yaml").read_text())
-    grid = yaml.safe_load((ROOT / "yaml_configs/experiments/small/recipe.yaml").read_text())
-    recipe = grid["systems"]["recipe"]
-    assert config["transforms"][-3:] == recipe.pop("method")
-    del recipe["seeds"]
+    recipe = dict(PRESETS["recipe"])
+    assert set(config["transforms"]) >= set(recipe.pop("transforms"))
     assert recipe.items() <= config.items()
 
 
 def test_the_plan_follows_the_corpus_and_the_machine():
-    small = sizing.choose_training(10_000, 150_000, gpu=False, cores=2, steps=None)
-    assert (small.layers, small.steps, small.peak_rate, small.warmup_steps) == (2, 7000, 0.004, 300)
+    def plan(pairs, tokens, gpu=False):
+        return sizing.choose(pairs, tokens, gpu, cores=2, steps=None, parent=False)
+
+    small, options = plan(10_000, 160_000)
+    assert (small.layers, small.steps, options["optim"]) == (2, 10_000, "muon")
+    assert plan(1000, 20_000)[1]["admix_teach_share"] > options["admix_teach_share"]
+    assert plan(29_000, 450_000)[1]["transforms"][-1] == "admix_splice"
     assert sizing.choose_merges(10_000, gpu=False) == 4000
-    sizes = [sizing.choose_training(160_000, 4_000_000, gpu, 2, None) for gpu in (False, True)]
-    assert [size.width for size in sizes] == [128, 512]
-    assert sizing.choose_training(4_500_000, 130_000_000, True, 2, None).steps <= sizing.GPU_STEPS
+    assert [plan(160_000, 4_000_000, gpu)[0].width for gpu in (False, True)] == [128, 512]
+    large, options = plan(4_500_000, 130_000_000, gpu=True)
+    assert large.steps <= sizing.GPU_STEPS and len(options["transforms"]) == 3
 
 
 @needs_data
@@ -158,7 +232,7 @@ def test_tatoeba(prepare):
     train = Manifest.read(OUT).splits["train"]
     assert train.pairs + sum(train.dropped.values()) == 29_155
     config = yaml.safe_load((OUT / "train.yaml").read_text())
-    assert not config["share_vocab"] and not config["admix_bidirectional_steps"]
+    assert not config["share_vocab"] and config["transforms"][-1] == "admix_splice"
     assert "CC-BY" not in (OUT / "train.en").read_text()
 
 
@@ -174,7 +248,9 @@ def test_the_configs_train_and_translate_from_anywhere(own, pairs, write, tmp_pa
 
     host("onmt_build_vocab", "train.yaml", "-src_vocab", "counted")
     counted, ours = (path.read_text() for path in (new.with_name("counted"), out / "vocab.shared"))
-    assert sorted(counted.splitlines()) == sorted(ours.splitlines())
+    spare = set(ours.splitlines()) - set(counted.splitlines())
+    assert set(counted.splitlines()) <= set(ours.splitlines())
+    assert all(re.fullmatch(r"\w￭?\t1", line) for line in spare)
     host("onmt_train", "train.yaml")
     host("onmt_translate", "translate.yaml", "-src", new.name, "-min_length", "5")
     (translation,) = (out / "run" / "valid.hyp.en").read_text().splitlines()

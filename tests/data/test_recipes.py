@@ -12,10 +12,12 @@ from pathlib import Path
 import pytest
 import sacrebleu
 import yaml
+from onmt.utils.optimizers import make_learning_rate_decay_fn
 from shared_data import DATA, ROOT, needs_data
 
 from onmt_admix.data.prepared.manifest import Manifest
 from onmt_admix.data.published.recipes import RECIPES
+from onmt_admix.host.config.parsing import parse_training
 
 SHIPPED = {"deen": "iwslt14-deen", "ende": "wmt14-ende", "zhen": "ldc-zhen", "multi30k": "multi30k"}
 SENTENCES = {"de": "Der Bär, Nummer {}.", "en": "The bear’s number {}.", "zh": "我们喜欢北京{}。"}
@@ -164,9 +166,28 @@ def test_shipped_configs_are_the_recipes(prepare, monkeypatch, tmp_path, short, 
         assert yaml.safe_load(text) == yaml.safe_load(expected)
 
 
-def test_learning_rates_peak_where_the_paper_says():
-    assert RECIPES["iwslt14-deen"].training.learning_rate == 0.71554
-    assert RECIPES["wmt14-ende"].training.learning_rate == 1.00176
+@pytest.mark.parametrize(
+    ("name", "step", "peak"), [("deen", 4000, 5e-4), ("ende", 4000, 7e-4), ("multi30k", 2000, 5e-3)]
+)
+def test_learning_rates_peak_where_the_paper_says(name, step, peak):
+    opt = parse_training(["-config", str(ROOT / f"yaml_configs/{name}_admix.yaml")])
+    schedule = make_learning_rate_decay_fn(opt)
+    rates = [opt.learning_rate * schedule(n) for n in range(1, opt.train_steps + 1)]
+    assert (rates.index(max(rates)) + 1, max(rates)) == (step, pytest.approx(peak, rel=1e-4))
+
+
+def test_a_download_that_breaks_off_is_tried_again(prepare, mirror, monkeypatch):
+    url, serve, broken = mirror("iwslt14-deen"), SimpleHTTPRequestHandler.copyfile, []
+
+    def break_off_once(handler, source, output):
+        broken.append(output.write(source.read(10))) if not broken else serve(
+            handler, source, output
+        )
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "copyfile", break_off_once)
+    prepare("iwslt14-deen", "--mirror", url)
+    assert broken and len(lines("data/iwslt14-deen/train.de")) == 48
+    assert all(s.url.startswith("https:") for r in RECIPES.values() for s in r.sources if s.url)
 
 
 def test_wmt_checksums_are_sacrebleus():

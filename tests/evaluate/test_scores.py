@@ -3,6 +3,8 @@ import math
 import random
 
 import pytest
+from sacrebleu.metrics import CHRF
+from sacrebleu.significance import PairedTest
 
 from onmt_admix.cli import main
 from onmt_admix.evaluate import scores
@@ -51,6 +53,30 @@ def test_scripts_without_spaces(system, reference, tokenizer):
         score([system], [[reference]], TOKENIZED)
 
 
+def test_ethiopic_words_are_parted_by_their_own_sign():
+    result = score(["ሰው፡ሁሉ፡በነጻነት፡ተወልዶ፡እኩል፡ነው።"], [["ሰው፡ሁሉ፡በነጻነት፡ተወልዶ፡ክብር፡ነው።"]], Scoring()).bleu
+    assert 50 < result.value < 100 and "tok:intl" in result.signature
+
+
+def test_accents_score_alike_however_they_are_encoded():
+    result = score(["der Ba\u0308r ist da"], [["der Bär ist da"]], Scoring())
+    assert (result.bleu.value, result.chrf.value) == pytest.approx((100, 100))
+
+
+def test_scores_and_p_values_are_sacrebleus():
+    rng = random.Random(0)
+    reference = [" ".join(str(rng.randrange(99)) for _ in range(8)) for _ in range(600)]
+    systems = [
+        [" ".join(w if rng.random() < 0.7 else "x" for w in x.split()) for x in reference]
+        for _ in "ab"
+    ]
+    named, metric = list(zip("ab", systems, strict=True)), CHRF(word_order=2)
+    [theirs] = list(PairedTest(named, {"": metric}, [reference], "bs", 1000)()[1].values())[1:]
+    ours = compare(systems, [reference], Scoring())[1].chrf_plus
+    assert ours.value == pytest.approx(theirs[1].score) and "nw:2" in ours.signature
+    assert (ours.p_value, ours.margin) == pytest.approx((theirs[1].p_value, theirs[1].ci), abs=0.03)
+
+
 def test_segmented_chinese_may_be_scored_as_tokenized():
     line = "我 今天 想 去 北京 。"
     assert score([line], [[line]], TOKENIZED).bleu.value == pytest.approx(100)
@@ -79,7 +105,6 @@ def test_p_values():
         ("A be@@ ar.", "A bear.", Scoring(), "subword marks"),
         ("A bear .", "A bear.", Scoring(), "looks tokenised"),
         ("A bear.", "A bear.", TOKENIZED, "does not look tokenised"),
-        ("Ba\u0308r", "Bär", Scoring(), "NFC"),
         ("a bear.", "A bear.", Scoring(), "--lowercase"),
     ],
 )
@@ -111,9 +136,14 @@ def test_json_for_one_system_and_for_several(run):
     assert ["bleu_p_value" in system for system in several] == [False, True]
 
 
+def test_a_reference_may_be_a_table(run):
+    files = {"h": "a b c d\n", "r.csv": "en,de\na b c d,x\n"}
+    assert json.loads(run("h --ref r.csv --langs de en --json", **files))["chrf++"] == 100
+
+
 def test_the_table_has_scores_and_signatures(run):
     output = run("h --ref h", h="a b c d\n")
-    assert output.startswith("h  BLEU 100.00  chrF 100.00\nBLEU: nrefs:1|case:mixed")
+    assert output.startswith("h  BLEU 100.00  chrF 100.00  chrF++ 100.00\nBLEU: nrefs:1|case:mixed")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ def test_a_checkpoint_translates_alike_on_the_stock_host(trained, project):
     }
     project.config = {**tokeniser, "transforms": ["onmt_tokenize"]}
     common = [*project.save_config(), "-model", trained / "model_step_300.pt", "-src", "valid.src"]
-    project.run("onmt_translate", *common, "-output", "ours").ok()
+    project.run("onmt_translate", *common, "-output", "ours", "-admix_full_beam", "false").ok()
     project.run(
         "onmt_translate", *common, "-output", "stock", "-max_length_ratio", 0, stock=True
     ).ok()

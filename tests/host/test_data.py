@@ -10,7 +10,7 @@ import pytest
 import torch
 from projects import ADMIX
 
-from onmt_admix.host.config import resuming
+from onmt_admix.host.config.earlier_model import vocabularies
 from onmt_admix.host.text.encoding import Encoder
 from onmt_admix.host.training import buckets
 from onmt_admix.host.training.loader import Loader, Position
@@ -19,7 +19,7 @@ from onmt_admix.host.training.loader import Loader, Position
 def load(project, rounds=1, bidirectional=False, **changes):
     """Each batch's position and plan, and the vocabulary's tokens."""
     setup = project.setup(**changes)
-    vocabs = resuming.vocabularies(setup.opt, None)
+    vocabs = vocabularies(setup.opt, None)
     with closing(Loader(setup.opt, vocabs, setup.methods, 1).batches(Position())) as stream:
         batches = takewhile(lambda batch: batch.position.round < rounds, stream)
         plans = [(batch.position, batch.plan(bidirectional)) for batch in batches]

@@ -17,6 +17,9 @@ def assert_refused(project, words, *arguments, **changes):
     [
         ({"tranforms": ["filtertoolong"]}, ["config.yaml", "tranforms", "mean transforms?"]),
         ({"admix_lamda": 5}, ["mean admix_lambda?"]),
+        ({"rnn_size": 5}, ["older versions", "Use hidden_size."]),
+        ({"queue_size": 5}, ["older versions", "remove it"]),
+        ({"optim": "muon"}, ["optim", "no transform"]),
         ({"train_step": 5}, ["mean train_steps?"]),
         ({"transforms": ["admix_swop"]}, ["mean admix_swap?"]),
         ({"admix_gamma": 0.2}, ["admix_gamma", "no transform"]),

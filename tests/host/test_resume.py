@@ -6,7 +6,7 @@ import signal
 import psutil
 import pytest
 import torch
-from projects import ADMIX, assert_same_run, wait_for
+from projects import ADMIX, alive, assert_same_run, wait_for
 
 from onmt_admix.host.model import checkpoints
 from onmt_admix.util.checkpoint_names import saved_steps
@@ -32,13 +32,6 @@ def interrupt(project, send, **changes):
     wait_for(lambda: not any(map(alive, children)))
     assert "Traceback" not in (project / "train.log").read_text()
     return status
-
-
-def alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 @pytest.mark.parametrize(
@@ -91,6 +84,11 @@ def test_a_save_that_fails_midway_leaves_the_old_file(project):
         {"average_decay": 0.01, "accum_count": [2], "bucket_size": 50, "src_subword_alpha": 0.2},
         {"dropout": [0.3, 0.1], "attention_dropout": [0, 0.2], "dropout_steps": [0, 3]},
         {"admix_step": "reference", "seed": None, "admix_bidirectional_steps": 9},
+        {
+            "transforms": ["onmt_tokenize", *ADMIX, "admix_splice", "admix_teach"],
+            "optim": "muon",
+            "admix_weight_decay": 0.1,
+        },
     ],
     ids=str,
 )

@@ -36,6 +36,7 @@ def assert_trains_and_translates(project, *translate, **changes):
         ({"admix_sides": "src", "admix_residual": False}, "sides='src', residual=False"),
         ({"transforms": ADMIX[:2], "admix_gamma": 1}, "('admix_replace', 'admix_swap'), gamma=1.0"),
         ({"admix_bidirectional_steps": 6}, "step: packed"),
+        ({**RNN, "optim": "muon", "transforms": [*ADMIX, "admix_splice"]}, "for admix_splice"),
         (RNN, "because of encoder_type: brnn"),
         ({**RNN, "rnn_type": "GRU", "input_feed": 0, "layers": 2}, "because of encoder_type"),
         (
@@ -132,6 +133,37 @@ def test_the_ramp_raises_the_weight_in_equal_steps_and_then_holds_it(project):
         start = f"steps_step_{step - 1}.pt" if step > 1 else None
         project.train(save_model="steps", train_from=start, train_steps=step, admix_lambda=weight)
     assert torch.equal(project.weights("model_step_3.pt"), project.weights("steps_step_3.pt"))
+
+
+def test_weight_decay_shrinks_matrices_by_the_rate_apart_from_the_gradient(project):
+    project.config.update(optim="sgd", learning_rate=0.1, train_steps=1)
+    runs = {"start": {"learning_rate": 0}, "plain": {}, "decayed": {"admix_weight_decay": 2}}
+    for name, changes in runs.items():
+        project.train(save_model=name, **changes)
+    start, plain, decayed = (project.checkpoint(f"{name}_step_1.pt")["generator"] for name in runs)
+    torch.testing.assert_close(plain["weight"] - decayed["weight"], 0.2 * start["weight"])
+    assert torch.equal(plain["bias"], decayed["bias"])
+
+
+def test_the_teachers_pairs_are_new_and_get_their_share(project):
+    changes = {
+        "admix_teach_share": 0.75,
+        "train_steps": 20,
+        "report_every": 20,
+        "batch_type": "sents",
+    }
+    output = project.train(
+        transforms=["no_augment", "admix_teach"], batch_size=24, **changes
+    ).output
+    assert "Training the phrase-based teacher" in output
+    [sources], [targets] = (
+        list(project.folder.glob(f"model.taught.*.{x}")) for x in ("src", "tgt")
+    )
+    made = list(zip(project.lines(sources), project.lines(targets), strict=True))
+    assert len(made) == 400 and len(set(made) - set(project.pairs)) > 300
+    assert sum(("taco" in src.split()) == ("cat" in tgt.split()) for src, tgt in made) > 360
+    _, sizes, weights, *_ = project.checkpoint("model_step_20.pt")["onmt_admix"]["layout"]
+    assert sizes == [120, 400] and weights[1] == 3 * weights[0]
 
 
 def test_normal_embeddings_and_no_inner_dropout(project):

@@ -1,10 +1,15 @@
+import gzip
+import resource
 import subprocess
 
 import pyonmttok
 import pytest
 import sacrebleu
+from onmt import opts
+from onmt.inference_engine import InferenceEnginePY
 from onmt.modules import MultiHeadedAttention
-from projects import ADMIX, BIN
+from onmt.utils.parse import ArgumentParser
+from projects import ADMIX, BIN, started
 
 
 @pytest.fixture
@@ -43,7 +48,7 @@ def test_n_best_scores_and_empty_files(project, translate):
 def test_a_full_beam_lets_the_length_penalty_choose(project, translate):
     text = "".join(f"{src}\n" for src, _ in project.pairs[:20])
     found = []
-    for full in ("false", "true"):
+    for full in ("false", "auto"):
         translate(text, "-alpha", 8, "-with_score", "-admix_full_beam", full).ok()
         rows = [line.split("\t") for line in project.lines("pred.txt")]
         found.append([(float(score), len(words.split())) for words, score in rows])
@@ -142,3 +147,55 @@ def test_the_fused_attention_kernel_gets_no_dropout_in_validation():
     attention = MultiHeadedAttention(2, 8, dropout=0.3)
     assert attention.eval().dropout_p == 0
     assert attention.train().dropout_p == 0.3
+
+
+@pytest.mark.parametrize(
+    "options", [["-report_align"], ["-n_best", 6], ["-dump_beam", "x"], ["-beam_size", 0]], ids=str
+)
+def test_options_that_cannot_work_are_refused_by_name(translate, options):
+    translate("ga\n", *options).refused(options[0][1:])
+
+
+def test_an_unknown_source_word_replaces_unk(project, translate):
+    project.config["data"] = {"main": project.corpus("train", [("x", "y z"), ("ga ga", "the")] * 9)}
+    project.write("vocab", "ga\t1\nthe\t1\ny\t1\n")
+    project.train(train_steps=40, learning_rate=0.02, transforms=["no_augment"])
+    translate("Zürich\n", "-replace_unk", model="model_step_40.pt").ok()
+    assert project.lines("pred.txt") == ["y Zürich"]
+    project.write("table", "Zürich|||Zurich\n")
+    translate("Zürich\n", "-replace_unk", "-phrase_table", "table", model="model_step_40.pt").ok()
+    assert project.lines("pred.txt") == ["y Zurich"]
+
+
+def test_python_translates_as_the_command_does(trained, project, translate):
+    lines = [project.pairs[0][0], "", "taco"]
+    translate("\n".join(lines), "-min_length", 20, "-with_score").ok()
+    opts.translate_opts(parser := ArgumentParser())
+    model = str(trained / "model_step_300.pt")
+    opt = parser.parse_args(["-model", model, "-src", "", "-output", "python", "-min_length", "20"])
+    ArgumentParser._get_all_transform_translate(opt)
+    _, texts = InferenceEnginePY(opt).infer_list(lines)
+    assert texts == [line.split("\t")[:1] for line in project.lines("pred.txt")]
+
+
+def test_a_late_refusal_or_a_full_disk_keeps_the_old_output(trained, project, translate):
+    project.write("pred.txt", "earlier\n")
+    translate("ga\n" + "tacd" * 3000).refused("input, line 2", "4096")
+    command = ["-model", trained / "model_step_300.pt", "-src", "train.src", "-beam_size", 1]
+    started(project, "onmt_translate", *command, preexec_fn=small_disk).refused(
+        "pred.txt", "too large"
+    )
+    assert project.lines("pred.txt") == ["earlier"]
+    started(project, "onmt_train", *project.save_config(), preexec_fn=small_disk).refused(
+        "model_step_4.pt"
+    )
+    assert not list(project.folder.glob(".*partial"))
+
+
+def small_disk():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+
+
+def test_an_output_named_gz_is_gzipped(project, translate):
+    translate("taco\n\n", "-output", "out.gz").ok()
+    assert gzip.decompress((project / "out.gz").read_bytes()).count(b"\n") == 2

@@ -1,28 +1,21 @@
 import gzip
 import json
+import re
 import shutil
 import signal
 import subprocess
-import sys
 
 import pytest
 import synthetic
 import yaml
-from projects import BIN, Project, Result
+from projects import BIN, Project, started
 
-from onmt_admix.cli import main
+from onmt_admix.smt.model import Model
 
 FILES = ["--train", "train.src", "train.tgt", "--valid", "valid.src", "valid.tgt"]
 TRAIN = ["onmt_admix", "smt", "train", *FILES, "--out", "model", "--cores", "2"]
 TRANSLATE = ["onmt_admix", "smt", "translate", "model", "--src", "in", "--output", "out"]
 MARK_UP = {"bar": "|||", "open": "<s>", "close": "</s>", "odd": "<unk>", "less": "&lt;"}
-
-
-def started(project, name, *arguments):
-    """As from a shell. The workers of a command that `project.run` forks would each load torch."""
-    command = [BIN / name, *map(str, arguments)]
-    done = subprocess.run(command, cwd=project.folder, capture_output=True, text=True)
-    return Result(done.returncode, done.stdout + done.stderr)
 
 
 @pytest.fixture(scope="module")
@@ -60,18 +53,19 @@ def test_it_learns_the_synthetic_language_with_its_word_order(project, model):
 
 def test_training_says_what_it_left_out_and_uses_the_monolingual_text(made):
     assert "train: 150 pairs; left out 1 with an empty side; left out 1 longer than" in made.log
-    assert "mono: 1 lines; left out 1 in the validation set" in made.log
-    assert "\tthe zebra </s>\t" in (made / "model/lm.arpa").read_text()
-    assert {p.name for p in (made / "model").iterdir()} == {"model.json", "lm.arpa", "phrase-table"}
+    assert "monolingual: 1 lines; left out 1 in the validation or test set" in made.log
+    assert "zebra" in Model.read(made / "model").tables.models[2].vocabulary
+    assert made.lines("model/left-out.tsv")[1] == "train\tmore.src\t31\twith an empty side\t\tblank"
 
 
 def test_the_stored_weights_score_what_the_best_round_reported(made, project, model):
-    reported = [float(x.split()[-1]) for x in made.log.splitlines() if "Validation BLEU" in x]
+    reported = list(map(float, re.findall(r"tuning: BLEU ([\d.]+)", made.log)))
     translate(project, (project / "valid.src").read_text())
     scored = project.run(
         "onmt_admix", "score", "out", "--ref", "valid.tgt", "--tokenized", "--json"
     )
-    assert round(json.loads(scored.output)["bleu"], 2) == max(reported) and len(reported) == 3
+    assert round(json.loads(scored.output)["bleu"], 2) == reported[-1] >= reported[0]
+    assert len(reported) == 3
 
 
 def test_one_line_for_each_line_and_unknown_words_and_mark_up_stay_text(project, model):
@@ -81,7 +75,7 @@ def test_one_line_for_each_line_and_unknown_words_and_mark_up_stay_text(project,
         **{mark: word for word, mark in MARK_UP.items()},
         "": "",
         " \t\r": "",
-        "a|b\u2028<UNK>\x85&amp;": "a|b <UNK> &amp;",
+        "a|b\u2028<UNK2>\x85&amp;": "a|b <UNK2> &amp;",
         long: long,
     }
     lines = translate(project, "\ufeff" + "\n".join(expected), "--distortion", 0)
@@ -98,11 +92,10 @@ def test_one_line_for_each_line_and_unknown_words_and_mark_up_stay_text(project,
         ({"train.tgt": b"a\n\xe9\n"}, [], ["train.tgt, line 2", "UTF-8"]),
         ({"train.src": "a\n", "train.tgt": "\n"}, [], ["train set has no pairs"]),
         ({"valid.src": "", "valid.tgt": ""}, [], ["valid set has no pairs"]),
-        ({"valid.src": "a b\n", "valid.tgt": "我们在这里。\n"}, [], ["valid.tgt", "--raw"]),
-        ({"train.src": "\x01\n", "train.tgt": "\x01\n"}, ["--raw"], ["no phrase pair"]),
+        ({"train.src": "\x01\n", "train.tgt": "\x01\n"}, ["--raw"], ["no training pair has words"]),
         ({"m.gz": gzip.compress(b"a\n")[:-5]}, ["--monolingual", "m.gz"], ["m.gz", "gzip"]),
         ({}, ["--monolingual", "absent"], ["absent"]),
-        ({}, ["--valid", "valid.src", "valid.src"], ["both the source and the target"]),
+        ({}, ["--train", "valid.src", "valid.src"], ["both the source and the target"]),
         ({}, ["--order", 7], ["--order 7", "2 to 6"]),
         ({}, ["--out", "."], ["not an empty folder"]),
         ({}, ["--out", "vocab"], ["not an empty folder"]),
@@ -119,11 +112,10 @@ def test_a_refused_training_leaves_all_as_it_was(project, files, options, words)
 @pytest.mark.parametrize(
     ("name", "old", "new", "words"),
     [
-        ("model/model.json", b'"format": 1', b'"format": 2', ["model.json", "another version"]),
-        ("model/model.json", b'"beam": 50', b'"beam": 0', ["model.json", "damaged"]),
+        ("model/model.json", b'"format": 2', b'"format": 3', ["model.json", "another version"]),
+        ("model/model.json", b'"beam": 20', b'"beam": 0', ["model.json", "damaged"]),
         ("model/model.json", b'"rarity"', b'"rare"', ["model.json", "damaged"]),
-        ("model/phrase-table", b"|||", b"|", ["phrase-table has changed"]),
-        ("model/lm.arpa", b"\\end\\", b"", ["lm.arpa has changed"]),
+        ("model/tables.npz", b"zebra", b"horse", ["tables.npz has changed"]),
         ("in", b"last", b"\xff", ["in, line 101", "UTF-8"]),
     ],
 )
@@ -145,19 +137,37 @@ def test_the_output_never_replaces_an_input(project, model, output):
 def test_a_stopped_training_leaves_nothing_that_looks_like_a_model(project, stop):
     command = [BIN / TRAIN[0], *TRAIN[1:], "--rounds", "50"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert any("Validation BLEU" in line for line in process.stdout)
+        assert any("Validation after" in line for line in process.stdout)
         process.send_signal(stop)
         process.stdout.read()  # ends when the workers have ended too
     assert (project / "model").exists() == (stop == signal.SIGKILL)
     project.run(*TRANSLATE).refused("model has no model.json")
 
 
-def test_without_the_extra_it_says_how_to_install_it(project, monkeypatch):
-    monkeypatch.setitem(sys.modules, "kenlm", None)
-    with pytest.raises(SystemExit, match=r'needs kenlm.*pip install "\.\[smt\]"'):
-        main(TRAIN[1:])
-    check = "import sys, onmt_admix.commands.smt; assert not {'kenlm', 'eflomal'} & {*sys.modules}"
-    subprocess.run([sys.executable, "-c", check], check=True)
+def test_a_seed_fixes_the_model_on_any_number_of_cores(made, project):
+    for name, cores in (("a", 1), ("b", 2)):
+        started(project, *TRAIN, "--out", name, "--cores", cores, "--rounds", 1).ok()
+    for name in ("phrase-table", "lm.arpa"):
+        assert project.lines(f"a/{name}") == project.lines(f"b/{name}")
+    weights = [json.loads((project / f"{x}/model.json").read_text())["weights"] for x in "ab"]
+    assert weights[0] == weights[1]
+
+
+def test_raw_text_in_a_prepared_folder_needs_no_telling_and_keeps_its_capitals(project):
+    pairs = [(f"{s.capitalize()}.", f"{t.capitalize()}.") for s, t in synthetic.pairs(300, seed=1)]
+    project.corpus("train", pairs)
+    project.write("words.tsv", "xx\ten\narbezo\tzebra\n")
+    own = ["own", "--langs", "xx", "en", *FILES[:3], "--dictionary", "words.tsv", "--out", "corpus"]
+    started(project, "onmt_admix", "prepare", *own).ok()
+    started(project, *TRAIN[:3], "--corpus", "corpus", "--out", "model", "--rounds", 3).ok()
+    assert " ||| the ||| " in (project / "model/phrase-table").read_text()
+    assert "sees." not in (project / "model/lm.arpa").read_text()
+    [line] = translate(project, "Taco ga arbezo seeso.")
+    assert (
+        line[0].isupper()
+        and line.endswith(".")
+        and {"cat", "zebra", "sees"} <= set(line[:-1].lower().split())
+    )
 
 
 def experiment(project, systems, *options, **others):

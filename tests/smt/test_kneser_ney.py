@@ -1,26 +1,27 @@
 from itertools import product
 
-import kenlm
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from onmt_admix.smt.kneser_ney import arpa_lines, discounts
+from onmt_admix.smt.kneser_ney import discounts, estimate
+from onmt_admix.smt.language_model import score_word
 from onmt_admix.smt.ngrams import Text
+from onmt_admix.smt.text_formats import arpa_lines, read_arpa
 from onmt_admix.util.files import write_lines
 
 
 def load(folder, sentences, order):
-    write_lines(folder / "lm.arpa", arpa_lines(Text(sentences), order))
-    return kenlm.Model(str(folder / "lm.arpa"))
+    """Through its ARPA file."""
+    write_lines(folder / "lm.arpa", arpa_lines(estimate(Text(sentences), order)))
+    return read_arpa(folder / "lm.arpa")
 
 
 def probability(lm, context, word):
-    state = kenlm.State()
-    lm.NullContextWrite(state)
+    state = 0
     for item in (*context, word):
-        score = lm.BaseScore(state, item, state := kenlm.State())
+        score, state = score_word(lm.nodes, state, lm.index.get(item, -1))
     return 10**score
 
 

@@ -5,12 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onmt_admix.smt.alignment import align, grow_diag_final_and
+from onmt_admix.data.alignment import align
 from onmt_admix.smt.extraction import extract
+from onmt_admix.smt.features import APART, MONOTONE, SWAPPED
 from onmt_admix.smt.ngrams import Text
 from onmt_admix.smt.phrase_scores import score_phrases
-from onmt_admix.smt.phrase_table import PhraseTable, write_table
-from onmt_admix.smt.words import join, split_source, split_target
+from onmt_admix.smt.text_formats import moses_lines, read_moses
+from onmt_admix.smt.words import join, split_source, split_target, truecased
+from onmt_admix.util.files import write_lines
+from onmt_admix.util.lines import read_raw_lines
 
 
 def aligned(corpus):
@@ -23,7 +26,12 @@ def aligned(corpus):
     return source, target, np.array(links, int).reshape(-1, 2)
 
 
-def test_pairs_and_all_four_scores_of_a_case_worked_by_hand(tmp_path):
+def scored(corpus, longest):
+    source, target, links = aligned(corpus)
+    return score_phrases(source, target, [links], longest)
+
+
+def test_pairs_and_all_four_scores_of_a_case_worked_by_hand():
     corpus = [
         ("a b", "y x", [(0, 1), (1, 0)]),
         ("a c", "x", [(0, 0)]),
@@ -46,8 +54,7 @@ def test_pairs_and_all_four_scores_of_a_case_worked_by_hand(tmp_path):
         ("b d", "y"): [1, (1 + 1) / 2, 1 / 2, 2 / 3 * 1 / 3, 2, 1, 1],
         ("e a", "x"): [1, 3 / 4, 1 / 5, 1 / 2 * 1, 5, 1, 1],
     }
-    write_table(tmp_path / "table", score_phrases(*aligned(corpus), 7))
-    lines = (tmp_path / "table").read_text().splitlines()
+    lines = list(moses_lines(scored(corpus, 7)))
     assert lines[0] == "a ||| x ||| 0.6 0.75 0.6 1 |||  ||| 5 5 3"
     rows = [line.split(" ||| ") for line in lines]
     assert [(s, t) for s, t, *_ in rows] == list(expected)
@@ -57,8 +64,23 @@ def test_pairs_and_all_four_scores_of_a_case_worked_by_hand(tmp_path):
 
 def test_a_pair_with_two_alignments_gets_the_higher_lexical_weight():
     straight, crossed = ("a b", "x y", [(0, 0), (1, 1)]), ("a b", "x y", [(0, 1), (1, 0)])
-    *_, entry = score_phrases(*aligned([crossed, straight, straight, crossed, straight]), 2)
-    assert entry.scores == pytest.approx((1, (3 / 5) ** 2, 1, (3 / 5) ** 2))
+    *_, entry = scored([crossed, straight, straight, crossed, straight], 2).entries
+    assert np.exp(entry["scores"]) == pytest.approx((1, (3 / 5) ** 2, 1, (3 / 5) ** 2))
+
+
+def test_each_alignment_gives_its_share_of_the_counts():
+    source, target, straight = aligned([("a b", "x y", [(0, 0), (1, 1)])])
+    crossed = aligned([("a b", "x y", [(0, 1), (1, 0)])])[2]
+    table = score_phrases(source, target, [straight, straight, straight, crossed], 2)
+    assert table.entries["count"].tolist() == [0.75, 0.25, 0.75, 0.25, 1]
+
+
+def test_a_phrase_learns_on_which_side_its_neighbours_lie():
+    corpus = [("a b - c", "y x z", [(0, 1), (1, 0), (3, 2)])] * 20
+    table = scored(corpus, 1)
+    likings = table.entries["orientations"].reshape(-1, 2, 3).argmax(2).tolist()
+    assert table.targets(table.entries) == [["x"], ["y"], ["z"]]
+    assert likings == [[SWAPPED, APART], [APART, SWAPPED], [APART, MONOTONE]]
 
 
 @st.composite
@@ -78,7 +100,7 @@ def test_extraction_finds_exactly_the_consistent_pairs(corpus, longest):
     source, target, links = aligned(corpus)
 
     def spans(text):
-        every = product(range(len(text.words)), range(1, longest + 1))
+        every = product(range(len(text.ids)), range(1, longest + 1))
         return [(a, n) for a, n in every if text.is_word[a : a + n].all()]
 
     expected = []
@@ -91,30 +113,39 @@ def test_extraction_finds_exactly_the_consistent_pairs(corpus, longest):
 
 
 @given(corpora())
-def test_the_search_on_disk_finds_each_phrase_and_no_other(tmp_path_factory, corpus):
-    path, entries = tmp_path_factory.mktemp("t") / "t", list(score_phrases(*aligned(corpus), 6))
-    write_table(path, entries)
-    table = PhraseTable(path)
-    for phrase in {"!", "aa", "😀 " * 6 + "😀", *(entry.source for entry in entries)}:
-        found = [entry.target for entry in table.entries(phrase.split())]
-        assert found == [entry.target for entry in entries if entry.source == phrase]
+def test_the_text_file_holds_the_table_and_each_phrase_is_found(tmp_path_factory, corpus):
+    path, lines = tmp_path_factory.mktemp("t") / "t", list(moses_lines(scored(corpus, 6)))
+    write_lines(path, lines * (1 + (len(lines) == 1)))
+    table, rows = read_moses(path), [line.split(" ||| ") for line in read_raw_lines(path)]
+    for phrase in {"!", "aa", "😀 " * 6 + "😀", *(row[0] for row in rows)}:
+        ids = [table.index.get(word, -1) for word in phrase.split()]
+        found = [
+            " ".join(words)
+            for _, nodes in list(table.find(np.array([*ids, -1])))[len(ids) - 1 : len(ids)]
+            for node in nodes
+            for words in table.targets(table.entries[table.bounds[node] : table.bounds[node + 1]])
+        ]
+        assert found == [row[1] for row in rows if row[0] == phrase]
 
 
-def test_grow_diag_final_and():
-    both = {(0, 0), (4, 4), (5, 5)}
-    grown = {(1, 1), (2, 1)}  # a diagonal neighbour, and then that one's neighbour
-    # (4, 5) is a neighbour whose words both have links. (7, 0) is none, and one word has a link.
-    forward, backward = both | {(1, 1), (4, 5), (8, 8)}, both | {(2, 1), (7, 0)}
-    assert grow_diag_final_and(forward, backward) == both | grown | {(8, 8)}
-
-
-def test_alignment_links_words_to_their_translations():
+def test_alignment_links_words_to_their_translations_and_the_seed_fixes_it():
     rng = np.random.default_rng(1)
     sentences = [rng.choice(20, 4, replace=False) for _ in range(60)]
-    source = Text([[], *([f"s{n}" for n in sentence] for sentence in sentences)])
-    target = Text([["t"], *([f"t{n}" for n in sorted(sentence)] for sentence in sentences)])
-    right = [source.words[s][1:] == target.words[t][1:] for s, t in align(source, target)]
+    sources = [[f"s{n}" for n in sentence] for sentence in sentences]
+    targets = [[f"t{n}" for n in sorted(sentence)] for sentence in sentences]
+    links, again = (align(sources, targets, seed=1) for _ in range(2))
+    assert all(map(np.array_equal, links, again))
+    right = [sources[n][s][1:] == targets[n][t][1:] for n in range(60) for s, t in links[n]]
     assert sum(right) > 0.9 * max(240, len(right))
+
+
+def test_only_a_word_that_owes_its_capital_to_its_place_loses_it():
+    sentences = [["The", "cat"], ["“", "Tom", "and", "the", "cat"], ["NATO", "and", "Tom"]]
+    assert [words[:2] for words in truecased(sentences)] == [
+        ["the", "cat"],
+        ["“", "Tom"],
+        ["NATO", "and"],
+    ]
 
 
 @given(

@@ -8,7 +8,7 @@ from itertools import islice
 import torch
 from torch.utils.benchmark import Timer
 
-from onmt_admix.host.config import resuming
+from onmt_admix.host.config.earlier_model import vocabularies
 from onmt_admix.host.config.parsing import parse_training
 from onmt_admix.host.config.run_setup import Setup, check_run
 from onmt_admix.host.training.loader import Loader, Position
@@ -37,7 +37,7 @@ def _setup(command: list[str]) -> Setup:
 def loader_speed(command: list[str], rounds: int = 5) -> float:
     """Target tokens per second, from the files to plans with their noise, in one process."""
     setup = _setup(command)
-    loader = Loader(setup.opt, resuming.vocabularies(setup.opt, None), setup.methods, 1)
+    loader = Loader(setup.opt, vocabularies(setup.opt, None), setup.methods, 1)
     tokens, start = 0, time.perf_counter()
     with closing(loader.batches(Position())) as batches:
         for batch in batches:

@@ -6,17 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from onmt_admix.data.formats import Langs
+from onmt_admix.data.languages import Langs
 
 Options = dict[str, Any]
 
-ADMIX: Options = {
-    "transforms": ["admix_replace", "admix_swap", "admix_drop"],
-    "admix_gamma": 0.1,
-    "admix_alpha": 1.0,
-    "admix_beta": 1.0,
-    "admix_lambda": 10.0,
-}
 MAX_SUBWORDS = 256  # training skips a longer sentence
 VOCABULARY_LIMIT = 100_000  # the host's default of 32,768 would cut a vocabulary of 32,000 merges
 CPU_BATCH_TOKENS = 2048  # a larger batch is no faster there, and needs more memory
@@ -41,7 +34,7 @@ class Training:
     save_steps: int = 1000
     kept_checkpoints: int = 10
     beam: int = 5
-    length_penalty: tuple[str, float] = ("avg", 1.0)
+    length_penalty: tuple[str, float] | None = None  # else the checkpoint's own
 
     @property
     def learning_rate(self) -> float:
@@ -78,12 +71,18 @@ def has_gpu() -> bool:
 
 
 def train_config(
-    data: Path, run: Path, subwords: Subwords, training: Training, method: Options, gpu: bool
+    data: Path,
+    run: Path,
+    subwords: Subwords,
+    training: Training,
+    changes: Mapping[str, Any],
+    gpu: bool,
 ) -> Options:
+    """`changes` holds the method's transforms, and replaces other options. None removes one."""
     src, tgt = subwords.langs
     src_vocab, tgt_vocab = subwords.names("vocab")
     batch_tokens = training.batch_tokens if gpu else min(training.batch_tokens, CPU_BATCH_TOKENS)
-    return {
+    config = {
         "data": {
             split: {
                 "path_src": (data / f"{split}.{src}").as_posix(),
@@ -97,8 +96,8 @@ def train_config(
         "share_vocab": subwords.shared,
         "src_vocab_size": VOCABULARY_LIMIT,
         "tgt_vocab_size": VOCABULARY_LIMIT,
-        **method,
-        "transforms": ["onmt_tokenize", "filtertoolong", *method["transforms"]],
+        **{key: value for key, value in changes.items() if key.startswith("admix_")},
+        "transforms": [],
         **subwords.options(data),
         "src_seq_length": MAX_SUBWORDS,
         "tgt_seq_length": MAX_SUBWORDS,
@@ -143,23 +142,23 @@ def train_config(
         # Without a GPU, loader processes would only take cores from the training step.
         **({"world_size": 1, "gpu_ranks": [0]} if gpu else {"num_workers": 0}),
     }
+    config.update(changes, transforms=["onmt_tokenize", "filtertoolong", *changes["transforms"]])
+    return {key: value for key, value in config.items() if value is not None}
 
 
 def translate_config(
     data: Path, run: Path, subwords: Subwords, training: Training, split: str, gpu: bool
 ) -> Options:
     src, tgt = subwords.langs
-    penalty, alpha = training.length_penalty
     return {
-        "model": (run / f"model_step_{training.steps}.pt").as_posix(),
+        "model": (run / "model_best.pt").as_posix(),
         "src": (data / f"{split}.{src}").as_posix(),
         "output": (run / f"{split}.hyp.{tgt}").as_posix(),
         "transforms": ["onmt_tokenize"],
         **subwords.options(data),
         "beam_size": training.beam,
         "admix_full_beam": True,
-        "length_penalty": penalty,
-        "alpha": alpha,
+        **dict(zip(("length_penalty", "alpha"), training.length_penalty or (), strict=False)),
         "self_attn_type": "scaled-dot",
         "batch_type": "tokens",
         "batch_size": 2048,

@@ -11,6 +11,8 @@ import pooch
 
 from onmt_admix.util.errors import UserError
 
+_RETRIES = 3
+
 
 @dataclass(frozen=True)
 class Source:
@@ -33,7 +35,9 @@ def download(sources: Sequence[Source], cache: Path, mirror: str | None) -> list
             raise UserError("this corpus is licensed and cannot be downloaded. Give --from FOLDER.")
         url = f"{mirror.rstrip('/')}/{source.name}" if mirror else source.url
         try:
-            path = pooch.retrieve(url, source.checksum, source.name, cache, progressbar=True)
+            registry, urls = {source.name: source.checksum}, {source.name: url}
+            store = pooch.create(cache, "", registry=registry, urls=urls, retry_if_failed=_RETRIES)
+            path = store.fetch(source.name, progressbar=True)
         except (OSError, ValueError) as error:  # the latter is a wrong checksum
             raise UserError(
                 f"cannot download {url}: {error}\n"

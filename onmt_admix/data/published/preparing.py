@@ -1,7 +1,6 @@
 """Preparing a published corpus by its recipe."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -11,11 +10,13 @@ from pathlib import Path
 import pooch
 
 from onmt_admix.data import subwords
-from onmt_admix.data.formats import Row, read_aligned
+from onmt_admix.data.cleaning import LeftOut
 from onmt_admix.data.prepared.builder import Prepared, building
-from onmt_admix.data.prepared.configs import ADMIX, has_gpu
+from onmt_admix.data.prepared.configs import Options, has_gpu
 from onmt_admix.data.published import download
 from onmt_admix.data.published.recipes import Recipe
+from onmt_admix.data.readers.aligned import Row, read_aligned, read_text
+from onmt_admix.data.readers.pairs import Pair
 from onmt_admix.util.workers import chunked, map_ahead, progress
 
 TED_METADATA = re.compile("<(?:url|talkid|keywords)>")
@@ -24,6 +25,7 @@ TED_TAGS = re.compile("</?(?:title|description)>")
 
 def prepare_recipe(
     recipe: Recipe,
+    method: Options,
     out: Path,
     raw: Path | None = None,
     mirror: str | None = None,
@@ -39,25 +41,27 @@ def prepare_recipe(
         )
         paths = download.locate(recipe.sources, available, builder.scratch)
 
-        def write(name: str, rows: Iterable[Row], dropped: Counter[str]) -> None:
-            builder.write_split(name, ((r[1], r[0]) for r in rows) if reverse else rows, dropped)
+        def write(name: str, rows: Iterable[Row]) -> None:
+            builder.write_split(name, ((r[1], r[0]) for r in rows) if reverse else rows)
 
         # The small sets come first, so that a fault in one shows before the long work.
         for name in recipe.splits:
             if name != "train":
-                write(name, _tokenized(recipe, name, paths, builder.pool), Counter())
-        dropped: Counter[str] = Counter()
+                write(name, _tokenized(recipe, name, paths, builder.pool))
         rows = progress(_tokenized(recipe, "train", paths, builder.pool), "Tokenising")
-        rows = _within_limits(rows, recipe, dropped)
+        rows = _within_limits(rows, recipe, builder.left_out)
         if recipe.valid_every:
             valid: list[Row] = []
-            write("train", _setting_aside(rows, recipe.valid_every, valid), dropped)
-            write("valid", valid, Counter())
+            write("train", _setting_aside(rows, recipe.valid_every, valid))
+            write("valid", valid)
         else:
-            write("train", rows, dropped)
-        builder.make_subwords(recipe.shared_vocabulary, codes or recipe.merges)
-        lowercase = recipe.words.lowercase
-        return builder.finish(recipe.name, recipe.training, ADMIX, has_gpu(), lowercase)
+            write("train", rows)
+        shared = recipe.shared_vocabulary
+        models = [codes] * 2 if codes else builder.learn_merges(shared, recipe.merges)
+        builder.write_subwords(shared, models)
+        return builder.finish(
+            recipe.name, recipe.training, method, has_gpu(), recipe.words.lowercase
+        )
 
 
 def _tokenized(
@@ -65,8 +69,8 @@ def _tokenized(
 ) -> Iterator[Row]:
     # The standard test sets were cut out of their XML with sed, so they keep its entities.
     rows: Iterable[Row] = chain.from_iterable(
-        read_aligned([paths[name] for name in files], unescape=False)
-        for files in recipe.splits[split]
+        read_aligned(files, [read_text(path, unescape=False) for path in files])
+        for files in ([paths[name] for name in names] for names in recipe.splits[split])
     )
     if recipe.ted and split == "train":
         rows = (
@@ -80,18 +84,20 @@ def _tokenized(
     return chain.from_iterable(map_ahead(pool, tokenize, chunked(rows, 1000)))
 
 
-def _within_limits(rows: Iterable[Row], recipe: Recipe, dropped: Counter[str]) -> Iterator[Row]:
-    """The rules of Moses's clean-corpus-n.perl."""
-    for row in rows:
+def _within_limits(rows: Iterable[Row], recipe: Recipe, left_out: LeftOut) -> Iterator[Row]:
+    """The rules of Moses's clean-corpus-n.perl. Pairs are counted through all training files."""
+    for number, row in enumerate(rows, 1):
         short, long = sorted(len(line.split()) for line in row)
         if not short:
-            dropped["with an empty side"] += 1
+            reason = "with an empty side"
         elif recipe.max_words and long > recipe.max_words:
-            dropped[f"longer than {recipe.max_words} words"] += 1
+            reason = f"longer than {recipe.max_words} words"
         elif recipe.max_ratio and long > recipe.max_ratio * short:
-            dropped[f"with one side over {recipe.max_ratio} times as long"] += 1
+            reason = f"with one side over {recipe.max_ratio} times as long"
         else:
             yield row
+            continue
+        left_out.add("train", Pair(row[0], row[1], recipe.name, number), reason)
 
 
 def _setting_aside(rows: Iterable[Row], every: int, aside: list[Row]) -> Iterator[Row]:

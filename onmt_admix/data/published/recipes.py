@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from onmt_admix.data.formats import Langs
+from onmt_admix.data.languages import Langs
 from onmt_admix.data.prepared.configs import Training
 from onmt_admix.data.published.download import Source
 from onmt_admix.data.published.words import Words
@@ -45,7 +45,7 @@ def _iwslt14() -> Recipe:
     train = _pair("train.tags.de-en.{}", langs)
     talks = ("TED.dev2010", "TEDX.dev2012", "TED.tst2010", "TED.tst2011", "TED.tst2012")
     test = [_pair(f"IWSLT14.{talk}.de-en.{{}}.xml", langs) for talk in talks]
-    url = "http://dl.fbaipublicfiles.com/fairseq/data/iwslt14/de-en.tgz"
+    url = "https://dl.fbaipublicfiles.com/fairseq/data/iwslt14/de-en.tgz"
     return Recipe(
         name="iwslt14-deen",
         summary="IWSLT14 German to English, 160,000 pairs of TED talks",

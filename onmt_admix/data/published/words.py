@@ -8,7 +8,8 @@ from functools import cache
 import rjieba
 from sacremoses import MosesPunctNormalizer, MosesTokenizer
 
-from onmt_admix.data.formats import Langs, Row
+from onmt_admix.data.languages import Langs
+from onmt_admix.data.readers.aligned import Row
 from onmt_admix.util.lines import clean
 
 FINAL_PERIOD = re.compile(r"(?<=\S)\.$")

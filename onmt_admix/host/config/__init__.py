@@ -1,1 +1,3 @@
 """From a config to checked settings."""
+
+import onmt  # noqa: F401

@@ -5,6 +5,7 @@ import os
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -17,8 +18,10 @@ from onmt.utils.earlystopping import SCORER_BUILDER
 from onmt.utils.logging import logger
 from onmt.utils.parse import ArgumentParser
 
+from onmt_admix.data.pieces import require_fit
+from onmt_admix.data.text_model import TOKENISERS
 from onmt_admix.host.config.corpus_checks import check_corpora
-from onmt_admix.host.text.tokenisers import TOKENISERS, subword_models
+from onmt_admix.host.text.tokenisers import subword_models
 from onmt_admix.step.hardware import require_kernels
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.files import require_file
@@ -77,7 +80,9 @@ def check_training(opt: Namespace) -> Namespace:
 
 def check_subword_models(opt: Namespace) -> None:
     for option in subword_models(opt):
-        require_file(getattr(opt, option), option)
+        require_file(path := getattr(opt, option), option)
+        if "sentencepiece" not in (*opt._all_transform, getattr(opt, f"{option[:3]}_subword_type")):
+            require_fit(Path(path).read_bytes(), "bpe", f"{option} {path}", [])
     for name in set(opt._all_transform) & set(TOKENISERS):
         try:
             AVAILABLE_TRANSFORMS[name](opt).warm_up()

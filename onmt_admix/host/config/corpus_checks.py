@@ -3,9 +3,11 @@
 import re
 from typing import Any
 
+import numpy as np
 from onmt.transforms import AVAILABLE_TRANSFORMS
 
 from onmt_admix.data.line_index import line_index, parallel_length
+from onmt_admix.data.slips import refuse_slip
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.files import require_file
 from onmt_admix.util.lines import read_lines
@@ -66,6 +68,11 @@ def _check_files(name: str, corpus: dict[str, Any], translation: bool) -> None:
         require_file(corpus.get(key), f"corpus {name}, {key}")
     if keys and not parallel_length(*(line_index(corpus[key]) for key in keys)):
         raise UserError(f"corpus {name}: {corpus[keys[0]]} is empty.")
+    if translation:
+        files = [line_index(corpus[key]) for key in keys[:2]]
+        lines = np.arange(1, parallel_length(*files) + 1)
+        sources, targets = (file.sizes()[: len(lines)] for file in files)
+        refuse_slip(sources, targets, lines, f"corpus {name}, {files[0].path} and {files[1].path}")
 
 
 def _check_blanks(name: str, paths: tuple[str, str], level: str) -> None:

@@ -1,7 +1,10 @@
 """The parser of the host's commands: it knows every key, and which ones the user gave."""
 
 import functools
+import sys
 from argparse import Action, Namespace
+from collections.abc import Iterable, Set
+from itertools import pairwise
 from typing import Any, NoReturn
 
 import configargparse
@@ -9,8 +12,10 @@ import yaml
 from onmt import opts
 from onmt.utils.parse import ArgumentParser
 
+from onmt_admix.data.prepared.reading import read_config, steps_in_proportion
+from onmt_admix.methods.presets import METHOD_OPTIONS, with_preset
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.yaml_files import read_mapping, refuse_unknown
+from onmt_admix.util.yaml_files import refuse_unknown
 
 # Where a command's stock default gives a wrong result.
 _DEFAULTS: dict[str, dict[str, Any]] = {
@@ -26,6 +31,26 @@ _NOT_MEANT = {
     "translate.py": {"world_size", "gpu_ranks", "batch_size", "batch_type", "log_file"}
     | {f"{side}_subword_{key}" for side in ("src", "tgt") for key in ("alpha", "nbest")},
 }
+# Keys of OpenNMT-py 1 and 2, and what has taken their place.
+_RETIRED = {
+    "rnn_size": "hidden_size",
+    "enc_rnn_size": "enc_hid_size",
+    "dec_rnn_size": "dec_hid_size",
+    "pool_factor": "bucket_size",
+    "epochs": "train_steps",
+    "start_decay_at": "start_decay_steps",
+    "gpuid": "gpu_ranks",
+    "fp32": "precision",
+    "int8": "precision",
+    "src_feats": "n_src_feats",
+    "src_feats_vocab": "n_src_feats",
+    "train_metrics": "valid_metrics",
+    "train_eval_steps": "valid_steps",
+    **dict.fromkeys(("train_src", "train_tgt", "valid_src", "valid_tgt"), "corpora under data"),
+    **dict.fromkeys(("report_bleu", "report_rouge"), "onmt_admix score"),
+    **dict.fromkeys(("queue_size", "max_generator_batches", "shard_size", "dynamic_dict"), ""),
+}
+_MORE_CHOICES = {"decay_method": "linear", "optim": "muon"}
 
 
 class _ConfigFile(configargparse.YAMLConfigFileParser):
@@ -33,16 +58,39 @@ class _ConfigFile(configargparse.YAMLConfigFileParser):
         self._parser = parser
 
     def parse(self, stream: Any) -> dict[str, Any]:
-        values = read_mapping(stream.name)
+        values = read_config(stream.name)
         own, command = self._parser.keys(), self._parser.description
         for_training = "data" in values or command != "translate.py"
-        refuse_unknown(values, own.keys() | (training_keys() if for_training else ()), stream.name)
+        known = own.keys() | (training_keys() if for_training else ())
+        _refuse_unknown(values, known, stream.name, "key")
+        if command == "train.py":
+            values = self._resolve(values, stream.name)
         ignored = _NOT_MEANT[command] if for_training else set()
         values = {
             k: v for k, v in values.items() if k in own and k not in ignored and v is not None
         }
         self._parser.given.update(own[key] for key in values)
         return {key: _as_argument(key, value) for key, value in values.items() if value != []}
+
+    def _resolve(self, values: dict[str, Any], name: str) -> dict[str, Any]:
+        """A preset on the command line replaces the file's method. One in the file completes it."""
+        typed = self._parser.typed
+        if "admix_preset" in typed:
+            values = with_preset(values, typed["admix_preset"], "admix_preset")
+        elif values.get("admix_preset"):
+            own = {key: values[key] for key in METHOD_OPTIONS & values.keys()}
+            values = {**with_preset(values, values["admix_preset"], name), **own}
+        if (steps := str(typed.get("train_steps", values.get("train_steps")))).isdecimal():
+            self._parser.scaled = steps_in_proportion(values, int(steps), typed)
+        return {**values, **self._parser.scaled}
+
+
+def _refuse_unknown(names: Iterable[Any], known: Set[str], where: str, kind: str) -> None:
+    for name in names:
+        if name in _RETIRED and name not in known:
+            fate = f"Use {_RETIRED[name]}." if _RETIRED[name] else "It is gone: remove it."
+            raise UserError(f"{where}: {name} belongs to older versions of OpenNMT-py. {fate}")
+        refuse_unknown([name], known, where, kind)
 
 
 def _as_argument(key: str, value: Any) -> Any:
@@ -53,7 +101,7 @@ def _as_argument(key: str, value: Any) -> Any:
 
 
 class StrictParser(ArgumentParser):
-    """Its result has `_given`: the names of the options that the user set."""
+    """Its result names the options that the user set in `_given`, and derived ones in `_scaled`."""
 
     def __init__(self, **settings: Any):
         super().__init__(
@@ -61,6 +109,8 @@ class StrictParser(ArgumentParser):
         )
         self._config_file_parser = _ConfigFile(self)
         self.given: set[str] = set()
+        self.typed: dict[str, str] = {}  # the command line's options, each with its first value
+        self.scaled: dict[str, int] = {}
 
     def keys(self) -> dict[str, str]:
         """Each key that a config may hold, and the option that it sets."""
@@ -68,20 +118,25 @@ class StrictParser(ArgumentParser):
             s.lstrip("-"): action.dest for action in self._actions for s in action.option_strings
         }
 
-    def parse_known_args(self, *args: Any, **kwargs: Any) -> tuple[Namespace, list[str]]:
-        self.given = set()
+    def parse_known_args(
+        self, args: Any = None, *others: Any, **kwargs: Any
+    ) -> tuple[Namespace, list[str]]:
+        words = sys.argv[1:] if args is None else args.split() if isinstance(args, str) else args
+        words = [part for word in words for part in word.split("=", word[:1] == "-")]
+        self.typed = {a.lstrip("-"): b for a, b in pairwise(words) if a[:1] == "-"}
+        self.given, self.scaled = set(), {}
         self.set_defaults(**_DEFAULTS[self.description])
         for action in self._actions:
-            if action.dest == "decay_method":
-                action.choices = sorted({*action.choices, "linear"})
-        opt, unknown = super().parse_known_args(*args, **kwargs)
+            if action.dest in _MORE_CHOICES:
+                action.choices = sorted({*action.choices, _MORE_CHOICES[action.dest]})
+        opt, unknown = super().parse_known_args(args, *others, **kwargs)
         known = self.keys().keys() | (training_keys() if unknown else ())
         flags = [word.split("=")[0].lstrip("-") for word in unknown if word[:1] == "-"]
         # A value may follow an option of the sister command; anything else is a mistake.
-        refuse_unknown(
+        _refuse_unknown(
             [f for f in flags if f[:1].isalpha()] or unknown, known, "command line", "option"
         )
-        opt._given = sorted(self.given)
+        opt._given, opt._scaled = sorted(self.given), sorted(self.scaled)
         return opt, unknown
 
     def _get_values(self, action: Action, strings: list[str]) -> Any:
@@ -96,6 +151,10 @@ class StrictParser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """The stock parser buries the message under pages of usage."""
         raise UserError(message)
+
+
+def strict_parser(_: type) -> type:
+    return StrictParser
 
 
 @functools.cache
@@ -122,3 +181,16 @@ def parse_translation(arguments: list[str]) -> Namespace:
 def given(opt: Namespace) -> set[str]:
     """Options that a program built without this parser all count as given."""
     return set(getattr(opt, "_given", vars(opt)))
+
+
+def is_chosen(opt: Namespace, name: str) -> bool:
+    """For translating. With the host's own parser, an option counts if it is not the default."""
+    if hasattr(opt, "_given"):
+        return name in opt._given
+    return getattr(opt, name) != _translation_parser().get_default(name)
+
+
+@functools.cache
+def _translation_parser() -> ArgumentParser:
+    opts.translate_opts(parser := ArgumentParser())
+    return parser

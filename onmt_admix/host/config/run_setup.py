@@ -1,28 +1,36 @@
 """From a config to a checked description of the run: methods, step and precision."""
 
 from argparse import Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import torch
 from onmt.models.model_saver import load_checkpoint
 
 from onmt_admix import methods
-from onmt_admix.host.config import checks, resuming
+from onmt_admix.data.line_index import line_index
+from onmt_admix.host.config import checks, earlier_model, resuming
 from onmt_admix.host.config.parsing import given
-from onmt_admix.host.model.checkpoints import Checkpoint, refuse_overwriting
+from onmt_admix.host.config.text_checks import run_text_model
+from onmt_admix.host.model.checkpoints import refuse_overwriting
 from onmt_admix.host.model.packing import obstacle_to_fusing, obstacle_to_packing
-from onmt_admix.host.text.transforms import OPTION_GROUPS, TrainerOptions
+from onmt_admix.host.portability import Checkpoint
+from onmt_admix.host.text.encoding import STEADY
 from onmt_admix.methods.base import Method
+from onmt_admix.methods.new_pairs import MOST_ALIGNED_PAIRS, Splice, Teach
+from onmt_admix.methods.settings import OPTION_GROUPS, TrainerOptions
+from onmt_admix.smt import settings as smt_settings
 from onmt_admix.step.hardware import has_native_bf16
 from onmt_admix.util.errors import UserError
+from onmt_admix.util.files import require_file
 
 # Host options that the plugin's trainer cannot honour, and the values that it can.
 _SUPPORTED: dict[str, tuple[Any, ...]] = {
     "model_task": ("seq2seq",),
     "encoder_type": ("transformer", "rnn", "brnn", "mean"),
     "decoder_type": ("transformer", "rnn"),  # the host cannot load a CNN's checkpoint
-    "optim": ("sgd", "adagrad", "adadelta", "adam", "adafactor"),
+    "optim": ("sgd", "adagrad", "adadelta", "adam", "adafactor", "muon"),
     "generator_function": ("softmax",),
     "parallel_mode": ("data_parallel",),
     "save_format": ("pytorch",),
@@ -70,15 +78,27 @@ class Setup:
 def check_run(opt: Namespace, writing: bool = True) -> Setup | None:
     """Every check of `onmt_train`. None for a config that the stock trainer is to run."""
     checked = checks.check_training(opt)
-    ours = bool(checked._all_transform & methods.METHODS.keys())
-    checkpoint = load_checkpoint(opt.train_from)
-    setup = _setup(checked, checkpoint) if ours and not opt.n_sample else None
+    ours = not checked._all_transform.isdisjoint(methods.TRANSFORMS)
     if not ours:
         _check_stock_run(opt)
+    checkpoint = load_checkpoint(start_of(opt))
+    setup = _setup(checked, checkpoint) if ours and not opt.n_sample else None
+    if checked.model_task == "seq2seq":
+        kept = checkpoint if earlier_model.keeps_vocabulary(opt) else None
+        opt._text = checked._text = run_text_model(checked, kept)
     # Without checkpoints, the plugin's trainer still writes the metrics file.
     if writing and not opt.n_sample and (ours or opt.keep_checkpoint != 0):
         refuse_overwriting(opt.save_model, opt.train_from, resuming.first_step(opt, checkpoint))
+    if checkpoint:
+        resuming.refuse_finished(checked, checkpoint, ours)
     return setup
+
+
+def start_of(opt: Namespace) -> str:
+    """The checkpoint that the weights come from. Once a run has begun, its parent is behind it."""
+    if opt.admix_parent and not opt.train_from:
+        require_file(opt.admix_parent, "admix_parent")
+    return opt.train_from or opt.admix_parent
 
 
 def _check_stock_run(opt: Namespace) -> None:
@@ -87,7 +107,10 @@ def _check_stock_run(opt: Namespace) -> None:
             "world_size: ranks on the CPU need a method's transform, such as no_augment."
         )
     names = {name for group in OPTION_GROUPS for _, name, _ in group.declared()}
-    if unused := sorted(names & set(getattr(opt, "_given", ()))):
+    unused = sorted(names & set(getattr(opt, "_given", ()))) + ["optim: muon"] * (
+        opt.optim == "muon"
+    )
+    if unused:
         raise UserError(
             f"{unused[0]} is set, but no transform selects a method, so it would have no effect. "
             "Add admix_replace, admix_swap and admix_drop, or no_augment for a baseline."
@@ -95,7 +118,13 @@ def _check_stock_run(opt: Namespace) -> None:
 
 
 def _setup(opt: Namespace, checkpoint: Checkpoint | None) -> Setup:
-    notes = resuming.reconcile(opt, checkpoint) if checkpoint else []
+    notes = [
+        f"{key} is {getattr(opt, key)}, to suit train_steps." for key in getattr(opt, "_scaled", ())
+    ]
+    if checkpoint:
+        earlier_model.keep_model(opt, checkpoint, start_of(opt))
+    if checkpoint and opt.train_from:
+        notes = resuming.keep_schedule(opt, checkpoint)
     for name, values in _SUPPORTED.items():
         if getattr(opt, name) not in values:
             raise UserError(
@@ -104,7 +133,7 @@ def _setup(opt: Namespace, checkpoint: Checkpoint | None) -> Setup:
             )
     _check_model(opt, fresh=checkpoint is None)
     corpora = {name: c for name, c in opt.data.items() if name != "valid" and c["weight"]}
-    if not any(methods.METHODS.keys() & set(c["transforms"]) for c in corpora.values()):
+    if not any(set(methods.TRANSFORMS) & set(c["transforms"]) for c in corpora.values()):
         raise UserError(
             "transforms: no training corpus uses the method that is named. A corpus's own "
             "transforms list replaces the top-level one, so add the method there."
@@ -116,11 +145,12 @@ def _setup(opt: Namespace, checkpoint: Checkpoint | None) -> Setup:
         raise UserError(
             "admix_bidirectional_steps needs share_vocab, and no source features, prefix or suffix."
         )
-    pretrained = ("both_embeddings", "src_embeddings", "tgt_embeddings")
-    if options.normal_embeddings and any(
-        getattr(opt, name) for name in (*pretrained, "pre_word_vecs_enc", "pre_word_vecs_dec")
-    ):
-        raise UserError("admix_normal_embeddings would replace the pretrained embeddings.")
+    if options.fit_length and "valid" not in opt.data:
+        raise UserError("admix_fit_length needs a corpus named valid. Add one, or set it to false.")
+    if options.minutes and (opt.train_steps < 1 or opt.single_pass):
+        raise UserError("admix_minutes needs train_steps, and no single_pass.")
+    options = replace(options, normal_embeddings=_normal_embeddings(opt, options))
+    _check_new_pairs(opt, corpora)
     obstacle = "admix_step: reference" if options.step == "reference" else obstacle_to_packing(opt)
     fused = bool(opt.gpu_ranks) and options.step == "auto" and not obstacle
     if fused and (lacking := obstacle_to_fusing(opt)):
@@ -136,6 +166,38 @@ def _setup(opt: Namespace, checkpoint: Checkpoint | None) -> Setup:
         checkpoint,
         notes,
     )
+
+
+def _normal_embeddings(opt: Namespace, options: TrainerOptions) -> bool:
+    sides = ("both_embeddings", "src_embeddings", "tgt_embeddings")
+    pretrained = any(getattr(opt, x) for x in (*sides, "pre_word_vecs_enc", "pre_word_vecs_dec"))
+    if options.normal_embeddings and pretrained:
+        raise UserError("admix_normal_embeddings would replace the pretrained embeddings.")
+    if options.normal_embeddings is None:
+        return not (pretrained or (opt.param_init and "param_init" in given(opt)))
+    return options.normal_embeddings
+
+
+def _check_new_pairs(opt: Namespace, corpora: dict[str, Any]) -> None:
+    for name in (Splice.prefix, Teach.prefix):
+        using = [corpus for corpus in corpora.values() if name in corpus["transforms"]]
+        if sum(len(line_index(corpus["path_src"])) for corpus in using) > MOST_ALIGNED_PAIRS:
+            raise UserError(f"{name} takes at most {MOST_ALIGNED_PAIRS:,} pairs. Remove it.")
+        others = {x for corpus in using for x in corpus["transforms"]} - {
+            *methods.TRANSFORMS,
+            *STEADY,
+        }
+        if others:
+            raise UserError(f"{name} cannot be used with the transform {min(others)}.")
+    if any(Teach.prefix in corpus["transforms"] for corpus in corpora.values()):
+        if opt.n_src_feats or opt.single_pass:
+            raise UserError("admix_teach cannot be used with source features or single_pass.")
+        if opt.admix_teach_monolingual:
+            require_file(opt.admix_teach_monolingual, "admix_teach_monolingual")
+        if opt.admix_teach_model:
+            require_file(Path(opt.admix_teach_model, smt_settings.NAME), "admix_teach_model")
+        elif "valid" not in opt.data:
+            raise UserError("admix_teach needs a corpus named valid, to tune the teacher on.")
 
 
 def _check_model(opt: Namespace, fresh: bool) -> None:

@@ -4,10 +4,15 @@ from collections.abc import Sequence
 
 import torch
 
-from onmt_admix.host.model.checkpoints import Checkpoint, load
+from onmt_admix.host.model.checkpoints import STATE_KEY, released
+from onmt_admix.host.portability import Checkpoint, load
 from onmt_admix.util.errors import UserError
 
 _PARTS = ("model", "generator")
+
+
+def average_models(_: object, paths: Sequence[str], fp32: bool = False) -> Checkpoint:
+    return average(paths, fp32)
 
 
 def average(paths: Sequence[str], fp32: bool = False) -> Checkpoint:
@@ -29,9 +34,10 @@ def average(paths: Sequence[str], fp32: bool = False) -> Checkpoint:
         name: (total / len(paths)).to(torch.float32 if fp32 else tensors[name].dtype)
         for name, total in sums.items()
     }
-    result = {"vocab": first["vocab"], "opt": first["opt"], "optim": None}
+    result = released({**first, "model": {}, "generator": {}})
+    result[STATE_KEY].get("facts", {}).pop("scores", None)  # they are of the first model
     for (part, key), tensor in tensors.items():
-        result.setdefault(part, {})[key] = means[owners[tensor.data_ptr()]]
+        result[part][key] = means[owners[tensor.data_ptr()]]
     return result
 
 

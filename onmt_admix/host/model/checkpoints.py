@@ -1,44 +1,37 @@
 """Checkpoint files, for every config: loaded safely, written whole, never over another run's."""
 
-import pickle
+import copy
+import glob
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import torch
-from filelock import FileLock
-from onmt.models import model_saver
 
-from onmt_admix.host.model.portability import allow_checkpoint_types
+from onmt_admix.host.portability import Checkpoint, load
 from onmt_admix.util.checkpoint_names import path_for, saved_steps
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.files import replacing
+from onmt_admix.util.files import locked, replacing
 from onmt_admix.util.lines import StrPath
 
-Checkpoint = dict[str, Any]
-
 # The one key that the plugin adds to the host's checkpoint.
-STATE_KEY = "onmt_admix"
+STATE_KEY, STATE_VERSION = "onmt_admix", 2
+# Its entries that describe the model, and not the state of its training.
+_LASTING = ("text", "facts")
 
 
-def load(path: StrPath, map_location: Any = "cpu") -> Checkpoint:
-    try:
-        checkpoint = torch.load(path, map_location=map_location)
-    except FileNotFoundError:
-        raise
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError) as error:
-        raise UserError(
-            f"{path} is not a whole checkpoint of plain values and tensors "
-            f"({type(error).__name__})."
-        ) from None
-    if not isinstance(checkpoint, dict) or "opt" not in checkpoint:
-        raise UserError(f"{path} is not an OpenNMT-py checkpoint.")
-    return checkpoint
+def state_of(checkpoint: Checkpoint, path: StrPath) -> dict[str, Any]:
+    state = checkpoint.get(STATE_KEY, {})
+    if state.get("version", 1) > STATE_VERSION:
+        raise UserError(f"{path} comes from a newer onmt-admix. Upgrade to use it.")
+    return state
 
 
 def save(checkpoint: Checkpoint, path: StrPath) -> None:
+    """A run's options hold its text model as `_text`, which goes under our key."""
     for part in ("model", "generator"):
         for name, weights in (checkpoint.get(part) or {}).items():
             if not weights.isfinite().all():
@@ -46,13 +39,36 @@ def save(checkpoint: Checkpoint, path: StrPath) -> None:
                     f"{path} was not saved: {name} is not finite. "
                     "Lower learning_rate, or raise warmup_steps."
                 )
+    if hasattr(checkpoint["opt"], "_text"):
+        opt = copy.copy(checkpoint["opt"])
+        ours = {"version": STATE_VERSION, "text": asdict(vars(opt).pop("_text"))}
+        checkpoint = {
+            **checkpoint,
+            "opt": opt,
+            STATE_KEY: {**checkpoint.get(STATE_KEY, {}), **ours},
+        }
     with replacing(path) as scratch, open(scratch, "wb") as file:
-        torch.save(checkpoint, file)
+        try:
+            torch.save(checkpoint, file)
+        except RuntimeError as error:  # torch's own report of a write that failed
+            raise error.__context__ or error from None
 
 
-def torch_with(**replaced: Any) -> SimpleNamespace:
+def released(checkpoint: Checkpoint) -> Checkpoint:
+    """Without what only training needs."""
+    state = {key: v for key, v in checkpoint.get(STATE_KEY, {}).items() if key in _LASTING}
+    return {**checkpoint, "optim": None, STATE_KEY: {"version": STATE_VERSION, **state}}
+
+
+def safe_torch(original: ModuleType) -> SimpleNamespace:
     """`torch` as a host module should see it, since they call `torch.save` in mid-function."""
-    return SimpleNamespace(**{**vars(torch), "load": load, "save": save, **replaced})
+    return SimpleNamespace(**{**vars(original), "load": load, "save": save})
+
+
+def releasing_torch(original: ModuleType) -> SimpleNamespace:
+    ours = safe_torch(original)
+    ours.save = lambda checkpoint, path: save(released(checkpoint), path)
+    return ours
 
 
 def refuse_overwriting(save_model: str, train_from: str, first_step: int) -> None:
@@ -71,20 +87,9 @@ def refuse_overwriting(save_model: str, train_from: str, first_step: int) -> Non
 @contextmanager
 def claimed(save_model: str) -> Iterator[None]:
     """Two runs that start together would both find no checkpoint, and overwrite each other's."""
-    path = Path(f"{save_model}.lock")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path.with_name(f".{path.name}"))
-    try:
-        with suppress(NotImplementedError):  # on a file system without locks
-            lock.acquire(timeout=0)
-    except TimeoutError:
-        raise UserError(f"save_model: another run is writing {save_model}_step_*.pt.") from None
-    try:
+    lock = Path(f"{save_model}.lock")
+    refusal = f"save_model: another run is writing {save_model}_step_*.pt."
+    with locked(lock.with_name(f".{lock.name}"), refusal):
+        for torn in lock.parent.glob(f".{glob.escape(lock.stem)}_step_*.partial"):  # from a kill
+            torn.unlink()
         yield
-    finally:
-        lock.release()
-
-
-def install() -> None:
-    allow_checkpoint_types()
-    model_saver.torch = torch_with()

@@ -1,49 +1,61 @@
-"""What other tools need from a checkpoint: embeddings, its tokeniser, a CTranslate2 copy."""
+"""What other tools need from a checkpoint: its embeddings, its facts, and a CTranslate2 copy."""
 
+import json
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-import ctranslate2
-from onmt.transforms import TransformPipe, get_transforms_cls, make_transforms
 from torch import Tensor
 
-from onmt_admix.host.config import checks
-from onmt_admix.host.model import checkpoints
-from onmt_admix.host.text.tokenisers import trained_tokenisers, without_sampling
+from onmt_admix.data.pieces import is_of_subwords
+from onmt_admix.data.text_model import NAME, TextModel
+from onmt_admix.host import portability
+from onmt_admix.host.model.checkpoints import state_of
+from onmt_admix.host.text.text_models import text_model_of
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.lines import clean, escape, unescape
+from onmt_admix.util.files import write_lines
 
 
-def source_embeddings(path: Path) -> tuple[list[str], Tensor]:
-    checkpoint = checkpoints.load(path)
-    table = checkpoint["model"]["encoder.embeddings.make_embedding.emb_luts.0.weight"]
-    return checkpoint["vocab"]["src"], table
-
-
-class Subwords:
-    """Text to a model's tokens and back, as in its training."""
-
+class SavedModel:
     def __init__(self, path: Path):
-        opt = without_sampling(checkpoints.load(path)["opt"])
-        if opt.n_src_feats or set(opt._all_transform) & {"prefix", "suffix"}:
-            raise UserError(f"{path} needs source features or tags, so use onmt_translate for it.")
-        checks.check_subword_models(opt)
-        # The files that it learnt to translate from, where their names are unambiguous.
-        self.sources = {
-            c["path_src"] for c in opt.data.values() if Path(c["path_src"]).is_absolute()
+        self.path, self._checkpoint = path, portability.load(path)
+        self.opt = self._checkpoint["opt"]
+        self.vocabularies = {side: self._checkpoint["vocab"][side] for side in ("src", "tgt")}
+        self.obstacle = portability.obstacle_to_converting(self.opt)
+
+    def source_embeddings(self) -> Tensor:
+        return self._checkpoint["model"]["encoder.embeddings.make_embedding.emb_luts.0.weight"]
+
+    def facts(self) -> dict[str, Any]:
+        return state_of(self._checkpoint, self.path).get("facts", {})
+
+    def text(self) -> TextModel:
+        """Refuses a model that needs more than a line of text."""
+        text = text_model_of(self._checkpoint, str(self.path))
+        needs = {
+            "source features (n_src_feats)": getattr(self.opt, "n_src_feats", 0),
+            "a choice among its tags": text.usual_tags is None,
+            "gpt2_pretok": text.options.get("gpt2_pretok"),
+            "a prompt (model_task: lm)": getattr(self.opt, "model_task", "") == "lm",
         }
-        names = trained_tokenisers(opt)
-        transforms = make_transforms(opt, get_transforms_cls(names), None)
-        self._pipe = TransformPipe.build_from([transforms[name] for name in names])
+        for what in filter(needs.get, needs):
+            raise UserError(f"{self.path} needs {what}, so use onmt_translate for it.")
+        return text
 
-    def split(self, line: str) -> list[str]:
-        return self._pipe.apply({"src": escape(line).split(" "), "tgt": None})["src"]
+    def require_own_text(self) -> None:
+        """For users' documents, which are not split into subwords."""
+        if not self.text().tokeniser and is_of_subwords(self.vocabularies["src"]):
+            raise UserError(
+                f"{self.path} was trained on text that was split into subwords beforehand, so it "
+                "cannot split new text. Use onmt_translate with the tokeniser's transform."
+            )
 
-    def join(self, tokens: list[str]) -> str:
-        return unescape(clean(self._pipe.apply_reverse(" ".join(tokens)))) if tokens else ""
+    def convert(self, folder: Path) -> None:
+        from ctranslate2.converters import OpenNMTPyConverter
 
-
-def convert_to_ctranslate2(path: Path, folder: Path) -> None:
-    try:
-        ctranslate2.converters.OpenNMTPyConverter(str(path)).convert(str(folder), force=True)
-    except ValueError as error:
-        raise UserError(f"CTranslate2 cannot run {path}: {' '.join(str(error).split())}") from None
+        if self.obstacle:
+            raise UserError(f"CTranslate2 cannot run {self.path} exactly: it has {self.obstacle}.")
+        stored: dict[str, Any] = {"text": asdict(self.text()), "vocabularies": self.vocabularies}
+        stored["alpha"] = self.facts().get("alpha", 1.0)
+        OpenNMTPyConverter(str(self.path)).convert(str(folder), force=True)
+        write_lines(folder / NAME, [json.dumps(stored)])

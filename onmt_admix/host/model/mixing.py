@@ -71,10 +71,3 @@ def _mixing(embeddings: Any) -> MixingEmbeddings:
     tables = embeddings.emb_luts
     embeddings.make_embedding.emb_luts = MixingEmbeddings(tables.merge, tables)
     return embeddings.emb_luts
-
-
-def start_embeddings_normal(model: Any) -> None:
-    """Xavier's spread shrinks as the vocabulary grows, until positions drown out the words."""
-    for side in (model.encoder, model.decoder):
-        table = side.embeddings.word_lut
-        torch.nn.init.normal_(table.weight, std=table.embedding_dim**-0.5)

@@ -16,9 +16,13 @@ from onmt.transforms import TransformPipe, get_specials, get_transforms_cls, mak
 
 from onmt_admix.core.batching import Sentences, Vocabulary
 from onmt_admix.data.line_index import line_index, parallel_length
+from onmt_admix.data.text_model import TOKENISERS
 from onmt_admix.host.text.reading import Example
-from onmt_admix.host.text.tokenisers import TOKENISERS, sample_repeatably, samples, without_sampling
-from onmt_admix.methods import METHODS
+from onmt_admix.host.text.tokenisers import sample_repeatably, samples, without_sampling
+from onmt_admix.methods import TRANSFORMS
+
+# The transforms that treat each pair by itself, and draw nothing unless subwords are sampled.
+STEADY = {*TOKENISERS, "filtertoolong", "prefix", "suffix", "inferfeats"}
 
 
 @dataclass
@@ -43,8 +47,8 @@ class Encoder:
     @property
     def repeats(self) -> bool:
         """Whether a line gives the same ids in every pass, whichever lines come with it."""
-        others = set(self._names) - {*METHODS, "filtertoolong", "prefix", "suffix"}
-        return others <= set(TOKENISERS) and not (others and samples(self._opt))
+        names = set(self._names) - set(TRANSFORMS)
+        return names <= STEADY and not (names & set(TOKENISERS) and samples(self._opt))
 
     @cached_property
     def _pipe(self) -> TransformPipe:

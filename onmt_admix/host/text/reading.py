@@ -7,11 +7,11 @@ from itertools import islice, repeat
 from typing import Any
 
 from onmt.constants import CorpusTask, ModelTask
-from onmt.inputters import dynamic_iterator, inputter, text_corpus
+from onmt.inputters import text_corpus
 from onmt.inputters.text_utils import parse_features
 from onmt.utils.logging import logger
 
-from onmt_admix.host.patching import wrap
+from onmt_admix.host.text.tokenisers import text_in
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.lines import escape, read_lines, read_raw_lines
 
@@ -32,6 +32,7 @@ class Corpus(text_corpus.ParallelCorpus):
 
     def __init__(self, stock: text_corpus.ParallelCorpus, opt: Namespace):
         self.__dict__ = dict(vars(stock))
+        self.text = text_in(opt)
         self.limit = min(max(1024, opt.src_seq_length, opt.tgt_seq_length), LONGEST_SENTENCE)
         self.too_long = f"longer than {self.limit} tokens"
 
@@ -66,7 +67,7 @@ def make_example(src: str, tgt: str | None, corpus: Any, where: str) -> Example:
             raise UserError(
                 f"{where}: every word needs {corpus.n_src_feats} feature(s), each after a ￨."
             ) from None
-    src, tgt = escape(src), tgt and escape(tgt)
+    src, tgt = escape(corpus.text.normalise(src)), tgt and escape(corpus.text.normalise(tgt))
     return {"src": src, "tgt": tgt, "src_original": src, "tgt_original": tgt, **features}
 
 
@@ -76,7 +77,7 @@ def log_skipped(corpus: str, skipped: Counter[str]) -> None:
         logger.warning(f"Corpus {corpus}: skipped {skipped.total()} pairs: {reasons}.")
 
 
-def _get_corpora(
+def get_corpora(
     original: Callable[..., Any], opt: Namespace, task: str = CorpusTask.TRAIN, **sources: Any
 ) -> Any:
     corpora = original(opt, task, **sources)
@@ -86,7 +87,11 @@ def _get_corpora(
     return {name: Corpus(corpus, opt) for name, corpus in corpora.items()}
 
 
-def _encode_bucket(original: Callable[..., Any], self: Any, bucket: list[Any]) -> list[Example]:
+def process_bucket(original: Callable[..., Any], *args: Any, **kwargs: Any) -> list[Example]:
+    return original(*args, **kwargs) or []
+
+
+def encode_bucket(original: Callable[..., Any], self: Any, bucket: list[Any]) -> list[Example]:
     """The stock loader crashes on a sentence past the position table, and on an empty bucket."""
     examples = original(self, bucket)
     if self.task == CorpusTask.INFER:
@@ -114,7 +119,11 @@ def nothing_left(corpus: str) -> UserError:
     )
 
 
-def _read_vocabulary(_: object, path: str, min_count: int) -> list[str]:
+def read_vocabulary_file(_: object, path: str, min_count: int) -> list[str]:
+    return read_vocabulary(path, min_count)
+
+
+def read_vocabulary(path: str, min_count: int = 0) -> list[str]:
     """The host splits at no-break spaces, and loses a last line that has no line end."""
     lines = [line.lstrip("\ufeff").rstrip("\r\n") for line in read_raw_lines(path)]
     rows = [line.replace("\t", " ").rstrip(" ").rpartition(" ") for line in lines]
@@ -126,11 +135,3 @@ def _read_vocabulary(_: object, path: str, min_count: int) -> list[str]:
         if line.strip() and not (space and count.isdigit()):
             raise UserError(f"{path}, line {number}: expected a token and its count.")
     return [token.rstrip(" ") for token, _, count in rows if count and int(count) >= min_count]
-
-
-def install() -> None:
-    wrap(text_corpus, "get_corpora", _get_corpora)
-    wrap(inputter, "_read_vocab_file", _read_vocabulary)
-    wrap(dynamic_iterator.DynamicDatasetIter, "_tuple_to_json_with_tokIDs", _encode_bucket)
-    process = dynamic_iterator.process
-    dynamic_iterator.process = lambda task, bucket: process(task, bucket) or []

@@ -2,14 +2,38 @@
 
 import copy
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyonmttok
 from onmt.transforms import AVAILABLE_TRANSFORMS
 from onmt.utils import parse
 
-TOKENISERS = ("onmt_tokenize", "sentencepiece", "bpe")
+from onmt_admix.data.pieces import KnownPieces
+from onmt_admix.data.text_model import TOKENISERS, TextModel
+
+
+def text_in(opt: Namespace) -> TextModel:
+    """The text model that a command's checks have put into its options."""
+    return getattr(opt, "_text", None) or TextModel()
+
+
+def learn_vocabulary(original: Callable[..., Any], self: Any, vocabs: Any = None) -> None:
+    original(self, vocabs)
+    if vocabs and text_in(self.opts).known_pieces:
+        self.vocabs = vocabs  # so that a copy for a loader worker gets them too
+        self.known = {side: KnownPieces(vocabs[side].ids_to_tokens) for side in ("src", "tgt")}
+
+
+def keep_to_vocabulary(
+    original: Callable[..., Any],
+    self: Any,
+    tokens: list[str],
+    side: str = "src",
+    is_train: bool = False,
+) -> list[str]:
+    pieces = original(self, tokens, side, is_train)
+    return self.known[side](pieces) if hasattr(self, "known") else pieces
 
 
 def subword_models(opt: Namespace) -> list[str]:
@@ -22,17 +46,6 @@ def subword_models(opt: Namespace) -> list[str]:
         if used & {"sentencepiece", "bpe"}
         or ("onmt_tokenize" in used and getattr(opt, f"{side}_subword_type") != "none")
     ]
-
-
-def trained_tokenisers(training: Namespace, among: Sequence[str] = ()) -> list[str]:
-    """The transforms that split a run's text into subwords, if any did, in order with `among`."""
-    corpora = getattr(training, "data", None)
-    for corpus in corpora.values() if isinstance(corpora, dict) else ():
-        if set(corpus["transforms"]) & set(TOKENISERS):
-            return [
-                name for name in corpus["transforms"] if name in (*TOKENISERS, "inferfeats", *among)
-            ]
-    return []
 
 
 def without_sampling(opt: Namespace) -> Namespace:
@@ -48,18 +61,14 @@ def samples(opt: Namespace) -> bool:
     return any(alphas) or not {opt.src_subword_nbest, opt.tgt_subword_nbest} <= {0, 1}
 
 
-def adopt_transforms(opt: Namespace, training: Namespace, names: list[str]) -> None:
-    """Make translation options apply the transforms `names` as a training run did."""
-    training = without_sampling(training)
+def transform_options(training: Namespace, names: Sequence[str]) -> dict[str, Any]:
+    """The values that a training run gave to the options of these transforms, without sampling."""
+    parser: ArgumentParser = parse.ArgumentParser(conflict_handler="resolve")
     for name in names:
-        parser: ArgumentParser = parse.ArgumentParser(conflict_handler="resolve")
-        AVAILABLE_TRANSFORMS[name].add_options(parser)
-        if name in TOKENISERS:
-            AVAILABLE_TRANSFORMS["onmt_tokenize"].add_options(parser)
-        for key in vars(parser.parse_args([])).keys() & vars(training).keys():
-            setattr(opt, key, getattr(training, key))
-    opt.share_vocab = training.share_vocab
-    opt.transforms = opt._all_transform = [*opt.transforms, *names]
+        AVAILABLE_TRANSFORMS["onmt_tokenize" if name in TOKENISERS else name].add_options(parser)
+    values = vars(without_sampling(training))
+    keys = sorted(vars(parser.parse_args([])).keys() & values.keys())
+    return {key: values[key] for key in (*keys, "share_vocab")}
 
 
 def sample_repeatably(transform: Any) -> None:

@@ -1,1 +1,3 @@
 """The trainer for configs that name a method."""
+
+import onmt  # noqa: F401

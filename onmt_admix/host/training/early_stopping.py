@@ -1,16 +1,18 @@
-"""Early stopping on BLEU, and patience that lasts across a resume."""
+"""Early stopping on BLEU or chrF, with patience that lasts across a resume."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from onmt.utils import earlystopping
 from onmt.utils.earlystopping import EarlyStopping, PatienceEnum
 
+_best_step = 0  # of the stock trainer's run
 
-class BleuCriterion(earlystopping.Scorer):
-    """`early_stopping_criteria: [BLEU]`, which the host does not have."""
 
-    def __init__(self) -> None:
-        super().__init__(float("-inf"), "BLEU")
+class MetricCriterion(earlystopping.Scorer):
+    def __init__(self, name: str):
+        super().__init__(float("-inf"), name)
 
     def is_improving(self, stats: Any) -> bool:
         return self(stats) > self.best_score
@@ -19,7 +21,7 @@ class BleuCriterion(earlystopping.Scorer):
         return self(stats) < self.best_score
 
     def _caller(self, stats: Any) -> float:
-        return stats.computed_metrics["BLEU"]
+        return stats.computed_metrics[self.name]
 
 
 def stopping_state(stopper: EarlyStopping) -> dict[str, Any]:
@@ -44,5 +46,17 @@ def restore_stopping(stopper: EarlyStopping, state: dict[str, Any]) -> None:
         stopper.status = PatienceEnum.STOPPED
 
 
-def install() -> None:
-    earlystopping.SCORER_BUILDER["BLEU"] = BleuCriterion
+def add_criteria(criteria: dict[str, Any]) -> dict[str, Any]:
+    criteria.update({name: partial(MetricCriterion, name) for name in ("BLEU", "chrF")})
+    return criteria
+
+
+def note_best(original: Callable[..., Any], stopper: EarlyStopping, stats: Any, step: int) -> None:
+    global _best_step
+    original(stopper, stats, step)
+    _best_step = stopper.current_step_best
+
+
+def spare_best(original: Callable[..., Any], saver: Any, path: str) -> None:
+    if not path.endswith((f"_step_{_best_step}.pt", f"_step_{_best_step}.safetensors")):
+        original(saver, path)

@@ -6,17 +6,25 @@ import sys
 from argparse import Namespace
 from datetime import timedelta
 from multiprocessing.connection import wait
+from pathlib import Path
 
 import torch
 import torch.distributed as dist
+from onmt.bin import train as host_command
 from onmt.models.model_saver import load_checkpoint
 from onmt.utils.logging import init_logger
 
-from onmt_admix.host.config.run_setup import Setup
+from onmt_admix.host.config.parsing import parse_training
+from onmt_admix.host.config.run_setup import Setup, start_of
+from onmt_admix.host.training.teacher import with_lessons
 from onmt_admix.host.training.trainer import Trainer
 from onmt_admix.step.hardware import keep_freed_memory, limit_kernel_caches, naming_options_to_lower
 from onmt_admix.util.errors import UserError, exit_on_user_error
 from onmt_admix.util.processes import end_with_parent, on_stop_signal
+
+
+def train_from_config(path: Path) -> None:
+    host_command.train(parse_training(["-config", str(path)]))
 
 
 def train(setup: Setup) -> None:
@@ -63,11 +71,13 @@ def _train_rank(setup: Setup, local: int, rank: int, threads: int) -> None:
     end_with_parent()
     torch.set_num_threads(threads)
     with exit_on_user_error():
-        setup.checkpoint = load_checkpoint(setup.opt.train_from)
+        setup.checkpoint = load_checkpoint(start_of(setup.opt))
         sys.exit(_train(setup, local, rank))
 
 
 def _train_ranks(setup: Setup) -> int:
+    init_logger(setup.opt.log_file)
+    with_lessons(setup.opt)  # once, and with all cores
     ranks = setup.opt.gpu_ranks or range(setup.opt.world_size)
     threads = max(1, torch.get_num_threads() // len(ranks))
     # Sent tensors would be shared between the ranks, so each reads its own.

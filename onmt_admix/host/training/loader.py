@@ -7,20 +7,25 @@ stream and builds only its own batches, and a position in it is three numbers.
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Generator, Iterator, Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from onmt.utils.logging import logger
 
 from onmt_admix.core.batching import BatchSize, Sentences, Vocabulary, both_directions
 from onmt_admix.core.order import BucketSizes, Order, Stream
 from onmt_admix.core.pairs import Pairs
 from onmt_admix.core.plan import Plan
-from onmt_admix.host.text.encoding import Encoder, describe_vocabulary
+from onmt_admix.core.splicing import Splicer
+from onmt_admix.host.text.encoding import Encoded, Encoder, describe_vocabulary
 from onmt_admix.host.text.reading import log_skipped, nothing_left
+from onmt_admix.host.text.tokenisers import without_sampling
 from onmt_admix.host.training.buckets import Bucket, BucketReader
+from onmt_admix.host.training.phrases import build_splicer
 from onmt_admix.methods.base import Method
+from onmt_admix.methods.new_pairs import Splice
 
 
 class Position(NamedTuple):
@@ -30,32 +35,54 @@ class Position(NamedTuple):
 
 
 @dataclass
-class Batch:
-    """Pairs that share a method. Their arrays are built only when a rank asks for the plan."""
+class Pool:
+    """A bucket's pairs that share a method."""
 
     method: Method
     src: Sentences
     tgt: Sentences
-    rows: np.ndarray
     vocabularies: tuple[Vocabulary, Vocabulary]
+    splicer: Splicer | None
+    spliceable: np.ndarray  # [pairs]: each one's number in the splicer, or -1
+
+
+@dataclass
+class Batch:
+    """Its padded arrays are built only when a rank asks for the plan."""
+
+    pool: Pool
+    rows: np.ndarray
     seed: int
     position: Position
 
     def random(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream, *self.position])
 
+    def spliced(self, share: float) -> "Batch":
+        pool, numbers = self.pool, self.pool.spliceable[self.rows]
+        if not (pool.splicer and share):
+            return self
+        rng = self.random(Stream.SPLICES)
+        chosen = (rng.random(len(numbers)) < share) & (numbers >= 0)
+        if not chosen.any():
+            return self
+        sides = zip((pool.src, pool.tgt), pool.splicer(numbers[chosen], rng), strict=True)
+        src, tgt = (Sentences.join([old.take(self.rows[~chosen]), new]) for old, new in sides)
+        rows = np.argsort(-src.lengths, kind="stable")
+        return replace(self, pool=replace(pool, src=src, tgt=tgt, splicer=None), rows=rows)
+
     def lengths(self, bidirectional: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's source and target words, without start and end tokens."""
-        src, tgt = self.src.lengths[self.rows], self.tgt.lengths[self.rows] - 2
+        src, tgt = self.pool.src.lengths[self.rows], self.pool.tgt.lengths[self.rows] - 2
         flipped = self._flipped() if bidirectional else False
         return np.where(flipped, tgt, src), np.where(flipped, src, tgt)
 
     def plan(self, bidirectional: bool = False) -> Plan:
-        src, tgt = self.vocabularies
-        pairs = Pairs(self.src.padded(self.rows, src), self.tgt.padded(self.rows, tgt))
+        pool, (src, tgt) = self.pool, self.pool.vocabularies
+        pairs = Pairs(pool.src.padded(self.rows, src), pool.tgt.padded(self.rows, tgt))
         if bidirectional:
             pairs = both_directions(pairs, self._flipped(), tgt)
-        return self.method.plan(pairs, self.random(Stream.NOISE))
+        return pool.method.plan(pairs, self.random(Stream.NOISE))
 
     def _flipped(self) -> np.ndarray:
         return self.random(Stream.DIRECTION).random(len(self.rows)) < 0.5
@@ -74,6 +101,8 @@ class Loader:
         sizes, weights = [e.size for e in self._encoders], [e.weight for e in self._encoders]
         self._order = Order(sizes, weights, seed, buckets)
         groups = [self._methods.index(method) for method in self._methods]
+        self._numbers: dict[int, np.ndarray] = {}  # by corpus and line: the pair in the splicer
+        self._splicer = self._build_splicer(vocabs)
         # A saved position means the same only while this does.
         self.layout = [seed, sizes, weights, groups, *astuple(buckets), *astuple(self._size)]
 
@@ -111,18 +140,39 @@ class Loader:
 
     def _cut(self, bucket: Bucket, at: Position) -> list[Batch]:
         rng = np.random.default_rng([self._seed, Stream.BATCHES, *at])
-        cuts: list[tuple[Method, Sentences, Sentences, np.ndarray]] = []
+        cuts: list[tuple[Pool, np.ndarray]] = []
         for method in dict.fromkeys(self._methods):
-            shares = (parts for parts, m in zip(bucket, self._methods, strict=True) if m == method)
-            if parts := [part for parts in shares for part in parts]:
-                src = Sentences.join([part.src for part in parts])
-                tgt = Sentences.join([part.tgt for part in parts])
+            members = [n for n, other in enumerate(self._methods) if other == method]
+            if parts := [(n, part) for n in members for part in bucket[n]]:
+                src = Sentences.join([part.src for _, part in parts])
+                tgt = Sentences.join([part.tgt for _, part in parts])
+                numbers = np.concatenate([self._spliceable(n, part.lines) for n, part in parts])
+                pool = Pool(method, src, tgt, self._vocabularies, self._splicer, numbers)
                 # Pairs of equal length would otherwise be grouped by corpus.
                 mixed = rng.permutation(len(src.lengths))
                 for rows in self._size.cut(src.lengths[mixed], tgt.lengths[mixed]):
-                    cuts.append((method, src, tgt, mixed[rows]))
+                    cuts.append((pool, mixed[rows]))
         shuffled = (cuts[i] for i in rng.permutation(len(cuts)).tolist())
         return [
-            Batch(method, src, tgt, rows, self._vocabularies, self._seed, at._replace(batch=index))
-            for index, (method, src, tgt, rows) in enumerate(shuffled)
+            Batch(pool, rows, self._seed, at._replace(batch=index))
+            for index, (pool, rows) in enumerate(shuffled)
         ]
+
+    def _spliceable(self, corpus: int, lines: np.ndarray) -> np.ndarray:
+        return self._numbers[corpus][lines] if corpus in self._numbers else np.full(len(lines), -1)
+
+    def _build_splicer(self, vocabs: dict[str, Any]) -> Splicer | None:
+        """One for all corpora that ask for it, so that they share alignments and phrases."""
+        parts: list[Encoded] = []
+        for corpus, name in enumerate(encoder.name for encoder in self._encoders):
+            if Splice.prefix in self._opt.data[name]["transforms"]:
+                encoder = Encoder(name, without_sampling(self._opt), vocabs)
+                part, before = encoder(np.arange(encoder.size), 1), sum(len(p.lines) for p in parts)
+                self._numbers[corpus] = np.full(encoder.size, -1)
+                self._numbers[corpus][part.lines] = before + np.arange(len(part.lines))
+                parts += [part] * bool(len(part.lines))
+        if not parts:
+            return None
+        logger.info("Aligning words, for admix_splice.")
+        src, tgt = Sentences.join([p.src for p in parts]), Sentences.join([p.tgt for p in parts])
+        return build_splicer(src, tgt, self._opt, vocabs)

@@ -4,27 +4,39 @@ from argparse import Namespace
 from typing import Any
 
 import torch
-from onmt.utils.optimizers import Optimizer
+from onmt.utils.optimizers import MultipleOptimizer, Optimizer
 
-from onmt_admix.host.config.resuming import continues
-from onmt_admix.host.model.checkpoints import Checkpoint
+from onmt_admix.host.config.resuming import resumes
+from onmt_admix.host.portability import Checkpoint
+from onmt_admix.step.muon import Muon
 
 
-def build_optimiser(model: Any, opt: Namespace, checkpoint: Checkpoint | None) -> Optimizer:
+def build_optimiser(
+    model: Any, opt: Namespace, checkpoint: Checkpoint | None, dtype: torch.dtype
+) -> Optimizer:
     # Clipping and loss scaling are done on the flat gradients, before the optimiser's turn.
     plain = Namespace(**{**vars(opt), "model_dtype": "fp32", "max_grad_norm": 0})
+    plain.optim = "adam" if opt.optim == "muon" else opt.optim
     optimiser = Optimizer.from_opt(model, plain)
-    if opt.optim == "adam":
-        device = next(model.parameters()).device
-        # torch has a fused CPU kernel since 2.4.
-        if device.type == "cuda" or torch.__version__ >= "2.4":
-            optimiser._optimizer.param_groups[0]["fused"] = True
-    if checkpoint and continues(opt, checkpoint):
+    group = optimiser._optimizer.param_groups[0]
+    # torch has a fused CPU kernel since 2.4.
+    if plain.optim == "adam" and (model.generator.weight.is_cuda or torch.__version__ >= "2.4"):
+        group["fused"] = True
+    if opt.optim == "muon":
+        layers = (m for m in model.modules() if isinstance(m, torch.nn.Linear))
+        matrices = dict.fromkeys(
+            m.weight for m in layers if m is not model.generator and m.weight.requires_grad
+        )
+        group["params"] = [parameter for parameter in group["params"] if parameter not in matrices]
+        muon = Muon(list(matrices), dtype if dtype == torch.bfloat16 else torch.float32)
+        optimiser._optimizer = MultipleOptimizer([optimiser._optimizer, muon])
+    if checkpoint and resumes(opt, checkpoint):
         state = dict(checkpoint["optim"])
-        moments = state.pop("optimizer")
+        saved = state.pop("optimizer")
         if opt.reset_optim != "states":
-            groups = optimiser._optimizer.state_dict()["param_groups"]
-            state["optimizer"] = {"state": moments["state"], "param_groups": groups}
+            state["optimizer"] = optimiser._optimizer.state_dict()
+            for new, old in zip(_parts(state["optimizer"]), _parts(saved), strict=True):
+                new["state"] = old["state"]
         optimiser.load_state_dict(state)
     return optimiser
 
@@ -32,7 +44,12 @@ def build_optimiser(model: Any, opt: Namespace, checkpoint: Checkpoint | None) -
 def portable_state(optimiser: Optimizer) -> dict[str, Any]:
     """Without the choice of kernel, which an older torch or another device may not have."""
     state = optimiser.state_dict()
-    for group in state["optimizer"]["param_groups"]:
-        if "fused" in group:
-            group["fused"] = None
+    for part in _parts(state["optimizer"]):
+        for group in part["param_groups"]:
+            if "fused" in group:
+                group["fused"] = None
     return state
+
+
+def _parts(state: Any) -> list[dict[str, Any]]:
+    return state if isinstance(state, list) else [state]

@@ -6,7 +6,7 @@ import numpy as np
 
 from onmt_admix.core.pairs import Pairs
 from onmt_admix.core.plan import Plan
-from onmt_admix.host.config import resuming
+from onmt_admix.host.config.earlier_model import vocabularies
 from onmt_admix.host.config.parsing import parse_training
 from onmt_admix.host.config.run_setup import check_run
 from onmt_admix.host.text.encoding import Encoder, describe_vocabulary
@@ -24,7 +24,7 @@ def sample_plans(
     setup = check_run(opt, writing=False)
     if not setup:
         raise UserError(f"{config}: no transform selects a method, so there is no noise to show.")
-    vocabs = resuming.vocabularies(setup.opt, setup.checkpoint)
+    vocabs = vocabularies(setup.opt, setup.checkpoint)
     src, tgt = (describe_vocabulary(side, setup.opt, vocabs) for side in ("src", "tgt"))
     tokens = {side: vocabs[side].ids_to_tokens for side in ("src", "tgt")}
     rng = np.random.default_rng(seed)

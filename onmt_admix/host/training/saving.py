@@ -1,4 +1,4 @@
-"""Writing the host's checkpoint with the plugin's state, and keeping the newest few."""
+"""Writing the host's checkpoint with the plugin's state, and keeping the newest and the best."""
 
 import copy
 from argparse import Namespace
@@ -9,23 +9,20 @@ from onmt.inputters.inputter import vocabs_to_dict
 from onmt.utils.logging import logger
 from torch import Tensor
 
-from onmt_admix.host.config.resuming import STATE_VERSION
 from onmt_admix.host.model import checkpoints
-from onmt_admix.host.model.portability import portable_attention
+from onmt_admix.host.portability import Checkpoint, portable_attention
 from onmt_admix.host.training.optimiser import portable_state
-from onmt_admix.util.checkpoint_names import path_for, saved_steps
+from onmt_admix.util.checkpoint_names import best_path, path_for, saved_steps
 
 
-def save_checkpoint(
+def snapshot(
     opt: Namespace,
     model: Any,
     vocabs: dict[str, Any],
     optimiser: Any,
     average: Sequence[Tensor] | None,
     state: dict[str, Any],
-) -> None:
-    if opt.keep_checkpoint == 0:
-        return
+) -> Checkpoint:
     weights = model.state_dict(keep_vars=True)
     if average:
         # As on the host, the file's model is the moving average. Training goes on from the rest.
@@ -35,17 +32,26 @@ def save_checkpoint(
     weights = {name: tensor.detach() for name, tensor in weights.items()}
     stored = copy.copy(opt)
     portable_attention(stored)
-    checkpoint = {
+    return {
         "generator": {k: weights.pop(f"generator.{k}") for k in model.generator.state_dict()},
         "model": weights,
         "vocab": vocabs_to_dict(vocabs),
         "opt": stored,
         "optim": portable_state(optimiser),
-        checkpoints.STATE_KEY: {"version": STATE_VERSION, **state},
+        checkpoints.STATE_KEY: state,
     }
-    path = path_for(opt.save_model, optimiser.training_step - 1)
-    logger.info(f"Saving checkpoint {path}")
-    checkpoints.save(checkpoint, path)
+
+
+def save_step(checkpoint: Checkpoint, step: int, spared: int | None) -> None:
+    """The step `spared` is kept beside the newest `keep_checkpoint`."""
+    opt = checkpoint["opt"]
+    logger.info(f"Saving checkpoint {path_for(opt.save_model, step)}")
+    checkpoints.save(checkpoint, path_for(opt.save_model, step))
     if opt.keep_checkpoint > 0:
-        for step in saved_steps(opt.save_model)[: -opt.keep_checkpoint]:
-            path_for(opt.save_model, step).unlink()
+        for old in set(saved_steps(opt.save_model)[: -opt.keep_checkpoint]) - {spared}:
+            path_for(opt.save_model, old).unlink()
+
+
+def save_best(checkpoint: Checkpoint) -> None:
+    logger.info(f"Saving checkpoint {best_path(checkpoint['opt'].save_model)}")
+    checkpoints.save(checkpoints.released(checkpoint), best_path(checkpoint["opt"].save_model))

@@ -17,6 +17,7 @@ from onmt_admix.host.config.run_setup import Setup
 from onmt_admix.host.model import packing
 from onmt_admix.host.model.mixing import MixingModel
 from onmt_admix.host.training.loader import Batch
+from onmt_admix.methods.new_pairs import Splice
 from onmt_admix.step.base import Rates, Step
 from onmt_admix.step.gradients import Gradients
 from onmt_admix.step.hardware import Readout
@@ -50,7 +51,8 @@ class Updater:
         fp16 = setup.dtype == torch.float16
         self.gradients = Gradients(model.parameters(), opt.max_grad_norm, fp16, opt.loss_scale)
         self._rates: Rates | None = None
-        self._failures = 0
+        self._failures, self._splice = 0, Splice.read(vars(opt))
+        self._matrices = [p.data for p in model.parameters() if p.requires_grad and p.dim() > 1]
 
     def batches_wanted(self) -> int:
         """For the next update, over all ranks."""
@@ -62,6 +64,8 @@ class Updater:
         self._follow_dropout_schedule()
 
         bidirectional = number <= self._options.bidirectional_steps
+        if not opt.train_steps or opt.single_pass or number <= self._splice.until * opt.train_steps:
+            batches = [batch.spliced(self._splice.rate) for batch in batches]
         lengths = [batch.lengths(bidirectional) for batch in batches]
         src_words, tgt_words = (
             sum(int(side.sum()) for side in sides) for sides in zip(*lengths, strict=True)
@@ -102,7 +106,9 @@ class Updater:
 
     def _apply(self, finite: Tensor) -> None:
         optimiser = self._optimiser
-        if optimiser._optimizer.param_groups[0].get("fused"):
+        if decay := self._options.weight_decay * optimiser.learning_rate():
+            torch._foreach_mul_(self._matrices, 1 - decay * finite)
+        if all(group.get("fused") for group in optimiser._optimizer.param_groups):
             optimiser._optimizer.found_inf = (~finite).float()  # the kernel skips by itself
             optimiser.step()
         elif finite:

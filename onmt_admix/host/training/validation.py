@@ -10,13 +10,12 @@ from onmt.constants import CorpusTask
 from onmt.inputters.dynamic_iterator import build_dynamic_dataset_iter
 from onmt.transforms import get_transforms_cls
 from onmt.translate import GNMTGlobalScorer, Translator
-from onmt.utils.scoring_utils import ScoringPreparator
 
 from onmt_admix.host.config.parsing import parse_translation
-from onmt_admix.host.patching import wrap
 from onmt_admix.host.text.reading import nothing_left
-from onmt_admix.host.text.tokenisers import adopt_transforms, without_sampling
+from onmt_admix.host.text.tokenisers import text_in, transform_options, without_sampling
 from onmt_admix.host.translation.lines import LineTranslator
+from onmt_admix.methods import TRANSFORMS
 from onmt_admix.util.lines import read_lines
 
 # They choose among pairs, and a line that is to be translated has no pair.
@@ -38,27 +37,14 @@ def validation_batches(opt: Namespace, vocabs: dict[str, Any], device_id: int) -
     return batches
 
 
-def _translate_valid(
+def translate_valid(
     original: Callable[..., Any], self: Any, model: Any, gpu_rank: int, step: int
 ) -> tuple[list[str], list[str]]:
     training, valid = self.opt, self.opt.data["valid"]
     if training.data_task != "seq2seq" or "docify" in valid["transforms"]:
         return original(self, model, gpu_rank, step)
-    opt = parse_translation(["-model", "", "-src", valid["path_src"], "-beam_size", "1"])
-    adopt_transforms(opt, training, [name for name in valid["transforms"] if name not in _FILTERS])
-    vars(opt).update({key: value for key, value in valid.items() if key != "transforms"})
-    opt.n_src_feats, opt.src_feats_defaults = training.n_src_feats, training.src_feats_defaults
-    opt.tgt_file_prefix = "prefix" in opt.transforms and bool(opt.tgt_prefix)
-    device = next(model.parameters()).device
-    opt.gpu = -1 if device.type == "cpu" else device.index
-
-    scorer = GNMTGlobalScorer.from_opt(opt)
-    translator = Translator.from_opt(
-        model, self.vocabs, opt, training, scorer, io.StringIO(), report_score=False
-    )
-    pairs = list(zip(read_lines(valid["path_src"]), read_lines(valid["path_tgt"]), strict=False))
-    results = LineTranslator(translator, opt)(opt.src, (src for src, _ in pairs))
-    predictions = [texts[0] for _, texts in results]
+    pairs = valid_pairs(training)
+    predictions = translated(training, model, self.vocabs, [s for s, _ in pairs], "-beam_size", "1")
     if training.scoring_debug:
         with Path(training.dump_preds, f"preds.valid_step_{step}.txt").open(
             "w", encoding="utf-8"
@@ -68,5 +54,26 @@ def _translate_valid(
     return predictions, [reference for _, reference in pairs]
 
 
-def install() -> None:
-    wrap(ScoringPreparator, "translate", _translate_valid)
+def valid_pairs(opt: Namespace) -> list[tuple[str, str]]:
+    sides = (read_lines(opt.data["valid"][key]) for key in ("path_src", "path_tgt"))
+    return list(zip(*sides, strict=False))
+
+
+def translated(
+    training: Namespace, model: Any, vocabs: dict[str, Any], sources: list[str], *options: str
+) -> list[str]:
+    """Validation sentences, as `onmt_translate` would translate them with these options."""
+    valid = training.data["valid"]
+    opt = parse_translation(["-model", "", "-src", valid["path_src"], *options])
+    names = [name for name in valid["transforms"] if name not in (*_FILTERS, *TRANSFORMS)]
+    vars(opt).update(transform_options(training, names), transforms=names, _text=text_in(training))
+    vars(opt).update({key: value for key, value in valid.items() if key != "transforms"})
+    opt.n_src_feats, opt.src_feats_defaults = training.n_src_feats, training.src_feats_defaults
+    opt.tgt_file_prefix = "prefix" in opt.transforms and bool(opt.tgt_prefix)
+    device = next(model.parameters()).device
+    opt.gpu = -1 if device.type == "cpu" else device.index
+    scorer = GNMTGlobalScorer.from_opt(opt)
+    translator = Translator.from_opt(
+        model, vocabs, opt, training, scorer, io.StringIO(), report_score=False
+    )
+    return [texts[0] for _, texts in LineTranslator(translator, opt)(opt.src, sources)]

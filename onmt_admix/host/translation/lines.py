@@ -2,24 +2,23 @@
 
 import io
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice, repeat
+from types import SimpleNamespace
 from typing import Any
 
-from onmt import inference_engine
-from onmt.constants import CorpusTask, ModelTask
+from onmt.constants import CorpusTask, DefaultTokens
 from onmt.inputters.dynamic_iterator import DynamicDatasetIter
 from onmt.inputters.text_corpus import ParallelCorpus
 from onmt.transforms import get_transforms_cls, make_transforms
 from onmt.translate import Translator
 from onmt.utils.logging import logger
 
-from onmt_admix.host.config.parsing import given
-from onmt_admix.host.patching import wrap
+from onmt_admix.host.config.parsing import is_chosen
 from onmt_admix.host.text import reading
-from onmt_admix.host.text.transforms import TranslationOptions
+from onmt_admix.host.text.tokenisers import text_in
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.lines import clean, read_lines, unescape
+from onmt_admix.util.lines import clean, unescape
 
 # Less than the host's bucket, past which it loses the order.
 _BLOCK = 8192
@@ -43,12 +42,15 @@ class LineTranslator:
         self._translator, self._opt = translator, opt
         classes = get_transforms_cls(opt.transforms)
         self._transforms = make_transforms(opt, classes, translator.vocabs)
-        self._cut = 0
-        self._stretch = 0 if "max_length" in given(opt) else _OUTPUT_PER_INPUT
+        self._cut, self._pieces, self._source_tokens = 0, dict[int, str](), list[str]()
+        self._stretch = 0 if is_chosen(opt, "max_length") else _OUTPUT_PER_INPUT
+        if not is_chosen(opt, "max_length_ratio"):
+            translator.max_length_ratio = 0
+        translator.tgt_file_prefix = opt.tgt_file_prefix
         # The host stops when its best beam ends, so no longer one is left for the length penalty
         # to prefer. It does wait for `n_best` of them.
         searching = not (translator.sample_from_topk or translator.sample_from_topp)
-        full = searching and TranslationOptions.read(vars(opt)).full_beam
+        full = searching and opt.admix_full_beam
         self._finished_beams = max(opt.n_best, opt.beam_size) if full else opt.n_best
         translator.translate_batch = self._translate_with_room
 
@@ -71,6 +73,7 @@ class LineTranslator:
                 raise too_long(name, number)
         placed = [(f"{name}, line {number}", src, tgt) for number, src, tgt in lines]
         corpus = _Lines("infer", placed, None, None, opt.n_src_feats, opt.src_feats_defaults)
+        corpus.text = text_in(opt)
         loader = DynamicDatasetIter.from_opt(
             {"infer": corpus},
             self._transforms,
@@ -82,6 +85,8 @@ class LineTranslator:
         )
         loader.num_workers = 0
         loader._init_datasets(0)
+        encode, self._pieces = loader._tuple_to_json_with_tokIDs, {}
+        loader._tuple_to_json_with_tokIDs = lambda bucket: self._note_pieces(encode(bucket))
         batches, numbers = list(loader), []
         for batch, _ in batches:
             numbers += [lines[row][0] for row in batch["cid_line_number"]]
@@ -93,13 +98,19 @@ class LineTranslator:
             return {}
         # The host writes as it goes, without the blank lines, and crashes on `with_score`.
         out_file, translator.out_file = translator.out_file, io.StringIO()
-        translator.with_score = False
+        translator.with_score, vocabs = False, translator.vocabs
+        if opt.replace_unk:
+            self._source_tokens = list(vocabs["src"].ids_to_tokens)
+            translator.vocabs = {
+                **vocabs,
+                "src": SimpleNamespace(ids_to_tokens=self._source_tokens),
+            }
         try:
             scores, texts = translator._translate(
                 batches, self._transforms, opt.attn_debug, opt.align_debug
             )
         finally:
-            translator.out_file = out_file
+            translator.out_file, translator.vocabs = out_file, vocabs
         return {
             number: (n_scores, [unescape(clean(text)) for text in n_best])
             for number, n_scores, n_best in zip(sorted(numbers), scores, texts, strict=True)
@@ -115,7 +126,24 @@ class LineTranslator:
         self._cut += sum(
             int(best[0][-1]) != translator._tgt_eos_idx for best in result["predictions"]
         )
+        if self._opt.replace_unk:
+            self._name_unknown_sources(batch)
         return result
+
+    def _note_pieces(self, examples: list[reading.Example]) -> list[reading.Example]:
+        self._pieces.update((e["cid_line_number"], e["src"]["src"]) for e in examples)
+        return examples
+
+    def _name_unknown_sources(self, batch: dict[str, Any]) -> None:
+        """`replace_unk` copies a source token by its id, so an unknown one gets its own."""
+        ids = batch["src"][:, :, 0]
+        for row, position in (
+            (ids == self._source_tokens.index(DefaultTokens.UNK)).nonzero().tolist()
+        ):
+            ids[row, position] = len(self._source_tokens)
+            self._source_tokens.append(
+                self._pieces[batch["cid_line_number"][row]].split(" ")[position]
+            )
 
 
 def too_long(name: str, number: int) -> UserError:
@@ -123,42 +151,3 @@ def too_long(name: str, number: int) -> UserError:
         f"{name}, line {number}: longer than {reading.LONGEST_SENTENCE} tokens. "
         "Put one sentence on each line."
     )
-
-
-def _is_line_by_line(engine: Any) -> bool:
-    return (
-        engine.opt.world_size <= 1
-        and engine.vocabs["data_task"] == ModelTask.SEQ2SEQ
-        and "docify" not in engine.opt.transforms
-        and isinstance(engine, inference_engine.InferenceEnginePY)
-    )
-
-
-def _write(engine: Any, name: str, sources: Iterable[str]) -> tuple[list[Any], list[list[str]]]:
-    opt, out_file = engine.opt, engine.translator.out_file
-    all_scores, all_texts = [], []
-    targets = read_lines(opt.tgt) if opt.tgt else None
-    for scores, texts in LineTranslator(engine.translator, opt)(name, sources, targets):
-        for score, text in zip(scores, texts, strict=True):
-            out_file.write(f"{text}\t{float(score)}\n" if opt.with_score else f"{text}\n")
-        all_scores.append(scores)
-        all_texts.append(texts)
-    out_file.flush()
-    return all_scores, all_texts
-
-
-def _infer_file(original: Callable[..., Any], engine: Any) -> Any:
-    if not _is_line_by_line(engine):
-        return original(engine)
-    return _write(engine, engine.opt.src, read_lines(engine.opt.src))
-
-
-def _infer_list(original: Callable[..., Any], engine: Any, src: list[str]) -> Any:
-    if not _is_line_by_line(engine):
-        return original(engine, src)
-    return _write(engine, "input", map(clean, src))
-
-
-def install() -> None:
-    wrap(inference_engine.InferenceEngine, "infer_file", _infer_file)
-    wrap(inference_engine.InferenceEngine, "infer_list", _infer_list)

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from onmt_admix.data.prepared.manifest import Manifest
+from onmt_admix.data.prepared.reading import read_config
 from onmt_admix.evaluate.scores import Scoring
-from onmt_admix.methods import METHODS
+from onmt_admix.methods import TRANSFORMS
+from onmt_admix.methods.presets import with_method, with_preset
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.yaml_files import read_mapping, refuse_unknown
 
@@ -23,9 +25,11 @@ _KEYS: dict[str, type] = {
 }
 # A system's other keys are options of onmt_train.
 _SYSTEM_KEYS: dict[str, type] = {
+    "preset": str,
     "method": list,
     "seeds": list,
     "backtranslate": bool,
+    "combine": bool,
     "published": dict,
 }
 _SET_BY_THE_RUNNER = ("seed", "save_model", "gpu_ranks", "world_size", "log_file")
@@ -39,6 +43,7 @@ class System:
     backtranslate: bool
     published: float | None
     phrase_based: bool = False
+    combined: bool = False  # with the phrase-based system
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,11 @@ def read_grid(path: Path, corpus: Path | None, monolingual: Path | None, tokeniz
         raise UserError(f"{path} names no corpus. Give --corpus, a folder that prepare wrote.")
     corpus = corpus or Path(values["corpus"])
     manifest = Manifest.read(corpus)
-    base = {**read_mapping(values.get("config", corpus / "train.yaml")), **values.get("base", {})}
+    base = _changed(
+        read_config(values.get("config", corpus / "train.yaml")),
+        values.get("base", {}),
+        f"{path}, base",
+    )
     systems = [
         _system(f"{path}, system {name}", str(name), base, changes or {}, values, manifest)
         for name, changes in values.get("systems", {}).items()
@@ -82,6 +91,8 @@ def read_grid(path: Path, corpus: Path | None, monolingual: Path | None, tokeniz
         raise UserError(f"{path}: robustness and backtranslate need a neural system listed first.")
     splits = values.get("splits", ["valid"])
     refuse_unknown(splits, {"valid", "test", *manifest.splits}, f"{path}, splits", "set")
+    if not manifest.splits.keys() & set(splits):
+        raise UserError(f"{path}, splits: {corpus} has no test set. Add valid, or prepare one.")
     if values.get("average", 1) < 1:
         raise UserError(f"{path}: average must be 1 or more.")
     return Grid(
@@ -89,9 +100,9 @@ def read_grid(path: Path, corpus: Path | None, monolingual: Path | None, tokeniz
         corpus,
         manifest,
         systems,
-        {**read_mapping(corpus / "translate.yaml"), **values.get("translate", {})},
+        {**read_config(corpus / "translate.yaml"), **values.get("translate", {})},
         Scoring(tokenized or manifest.tokenized, manifest.lowercase),
-        [split for split in splits if split in manifest.splits] or ["valid"],
+        [split for split in splits if split in manifest.splits],
         # A rate that falls to zero averages by itself, and earlier checkpoints only drag it down.
         values.get("average", 1 if base.get("decay_method") == "linear" else 5),
         values.get("robustness", False),
@@ -125,27 +136,34 @@ def _system(
             raise UserError(
                 f"{where}: method [smt] stands alone, with seeds and published at most."
             )
-        return System(name, {"data": base.get("data")}, seeds, False, published, phrase_based=True)
+        return System(name, base, seeds, False, published, phrase_based=True)
 
-    config = copy.deepcopy({**base, **{k: v for k, v in changes.items() if k not in _SYSTEM_KEYS}})
-    if "method" in changes:
-        refuse_unknown(changes["method"], METHODS, where, "method")
-        for holder in (config, *config.get("data", {}).values()):
-            if holder is config or "transforms" in holder:
-                others = [name for name in holder.get("transforms", []) if name not in METHODS]
-                holder["transforms"] = others + changes["method"]
-    if not METHODS.keys() & set(config.get("transforms", [])):
-        raise UserError(f"{where} names no method. For a baseline, use method: [no_augment].")
+    config = _changed(base, changes, where)
+    if set(TRANSFORMS).isdisjoint(config.get("transforms", [])):
+        raise UserError(f"{where} names no method. For a baseline, use preset: baseline.")
     # One process now makes the updates that the config's ranks would.
     if (ranks := config.get("world_size", 1)) > 1:
         config["accum_count"] = [ranks * count for count in config.get("accum_count", [1])]
     config = {k: v for k, v in config.items() if k not in _SET_BY_THE_RUNNER and v is not None}
-    return System(name, config, seeds, changes.get("backtranslate", False), published)
+    backtranslate, combined = (changes.get(key, False) for key in ("backtranslate", "combine"))
+    return System(name, config, seeds, backtranslate, published, combined=combined)
+
+
+def _changed(config: Config, changes: Config, where: str) -> Config:
+    """A preset comes first, then a method in place of its transforms, then single options."""
+    if preset := changes.get("preset", changes.get("admix_preset")):
+        config = with_preset(config, preset, where)
+    options = {k: v for k, v in changes.items() if k not in (*_SYSTEM_KEYS, "admix_preset")}
+    config = copy.deepcopy({**config, **options})
+    if "method" in changes:
+        refuse_unknown(changes["method"], TRANSFORMS, where, "method")
+        config = with_method(config, changes["method"])
+    return config
 
 
 def _check_types(values: Config, types: dict[str, type], where: str) -> None:
     kinds = {
-        str: "a path",
+        str: "a path or a name",
         dict: "a mapping",
         list: "a list",
         int: "a number",
@@ -164,7 +182,8 @@ def reversed_direction(config: Config) -> Config:
             r"(?<![a-z])(src|tgt)(?![a-z])", lambda m: "tgt" if m[0] == "src" else "src", key
         )
 
-    flipped = {other(key): value for key, value in config.items()}
+    one_way = ("admix_teach_monolingual", "admix_teach_model", "admix_parent")
+    flipped = {other(key): value for key, value in config.items() if key not in one_way}
     if config.get("share_vocab"):
         # With a shared vocabulary the host reads the source side's options alone.
         flipped.update({key: value for key, value in config.items() if "src_" in key})

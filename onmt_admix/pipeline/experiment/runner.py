@@ -6,16 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from onmt_admix.data.readers.aligned import read_text
 from onmt_admix.evaluate import robustness
 from onmt_admix.evaluate.scores import Lines, Scores, score
+from onmt_admix.host.config.corpus_checks import check_corpora
 from onmt_admix.host.config.parsing import parse_training, parse_translation
+from onmt_admix.pipeline.backtranslation import Backtranslation
+from onmt_admix.pipeline.combined_run import CombinedRun
 from onmt_admix.pipeline.experiment.grid import Config, Grid, System, reversed_direction
+from onmt_admix.pipeline.identity import fingerprint, folder_defaults
 from onmt_admix.pipeline.machine import Machine, Slot, Stopped
-from onmt_admix.pipeline.neural_run import Run, fingerprint
+from onmt_admix.pipeline.neural_run import Run
 from onmt_admix.pipeline.phrase_run import PhraseRun, phrase_config
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.files import digest
-from onmt_admix.util.lines import read_lines
 from onmt_admix.util.yaml_files import read_mapping, write_mapping
 
 
@@ -37,6 +41,7 @@ class Runner:
     def run(self) -> list[Outcome]:
         """Every system's first seed comes before any second one."""
         self.check_options()
+        self._defaults = folder_defaults(self._out)
         jobs = [Outcome(system, seed) for system in self._grid.systems for seed in system.seeds]
         with ThreadPoolExecutor(self._machine.size) as pool:
             list(pool.map(self._attempt, sorted(jobs, key=lambda j: j.system.seeds.index(j.seed))))
@@ -44,7 +49,7 @@ class Runner:
 
     def references(self, split: str) -> list[Lines]:
         names = self._grid.manifest.splits[split].references
-        return [list(read_lines(self._grid.corpus / name)) for name in names]
+        return [list(read_text(self._grid.corpus / name)) for name in names]
 
     def check_options(self) -> None:
         """A misspelt key in the last system should not show hours from now."""
@@ -87,27 +92,37 @@ class Runner:
             if job.system.backtranslate
             else job.system.config
         )
-        run = job.run = (
-            PhraseRun(phrase_config(grid, config, job.seed), self._out, self._machine)
-            if job.system.phrase_based
-            else self._run(config, job.seed)
+        kind: Callable[[Config, int], Run] = (
+            self._phrase_run if job.system.phrase_based else self._run
         )
+        run = job.run = kind(config, job.seed)
         self._log(f"{name}: in {run.folder}")
         model = run.train(slot, grid.average)
+        if job.system.combined:
+            run = CombinedRun.of(self._phrase_run(config, job.seed), slot, model)
+            model = run.train(slot, grid.average)
         for split in grid.splits:
             source = grid.corpus / grid.manifest.splits[split].source
-            lines = list(read_lines(run.translate(slot, model, grid.translate, source)))
+            lines = list(read_text(run.translate(slot, model, grid.translate, source)))
             job.translations[split] = lines
             job.scores[split] = score(lines, self.references(split), grid.scoring)
         if grid.robustness:
             output = run.translate(slot, model, grid.translate, self._noisy_source(slot))
-            levels = robustness.split_levels(list(read_lines(output)))
+            levels = robustness.split_levels(list(read_text(output)))
             job.noisy_bleu = [
                 score(x, self.references("valid"), grid.scoring).bleu.value for x in levels
             ]
 
     def _run(self, config: Config, seed: int) -> Run:
-        return Run({**config, "seed": seed}, self._out, self._machine)
+        return Run({**config, "seed": seed}, self._out, self._machine, self._defaults)
+
+    def _phrase_run(self, config: Config, seed: int) -> PhraseRun:
+        grid, valid = self._grid, self._grid.manifest.splits["valid"]
+        check_corpora(config.get("data"))
+        files = [grid.corpus / name for name in (valid.source, valid.references[0])]
+        return PhraseRun(
+            phrase_config(config, files, not grid.scoring.tokenized, seed), self._out, self._machine
+        )
 
     def _noisy_source(self, slot: Slot) -> Path:
         """The validation source at each level of noise, from the baseline's embeddings."""
@@ -132,22 +147,12 @@ class Runner:
             "mean": grid.average,
         }
         folder, config = (
-            reverse.folder / f"synthetic.{fingerprint(inputs)}",
+            reverse.folder / f"synthetic.{fingerprint(inputs, {})}",
             reverse.folder / "forward.yaml",
         )
         with self._machine.holding(reverse.folder):
             write_mapping(config, system.config)
-            arguments = [
-                "--model",
-                model,
-                "--text",
-                grid.monolingual,
-                "--config",
-                config,
-                "--out",
-                folder,
-            ]
-            self._machine.call(
-                slot, reverse.folder / "log", "onmt_admix", "backtranslate", *arguments
-            )
+            assert grid.monolingual
+            job = Backtranslation(model, grid.monolingual, config, folder, beam=5)
+            self._machine.call(slot, reverse.folder / "log", Backtranslation.run, job)
             return {**system.config, "data": read_mapping(folder / "train.yaml")["data"]}

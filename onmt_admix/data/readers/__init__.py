@@ -1,0 +1,1 @@
+"""The one way in for users' files: a reader for each format."""

@@ -1,0 +1,57 @@
+"""A run's model: new, as its checkpoint has it, or grown from a parent with another vocabulary."""
+
+import copy
+from argparse import Namespace
+from typing import Any
+
+import torch
+from onmt.model_builder import build_model
+
+from onmt_admix.data.pieces import KnownPieces
+from onmt_admix.host.config.earlier_model import keeps_vocabulary
+from onmt_admix.host.portability import Checkpoint
+
+_TABLE = "{}.embeddings.make_embedding.emb_luts.0.weight"
+# The weights that have a row for each token, and the side whose tokens those are.
+_BY_TOKEN = {
+    _TABLE.format("encoder"): "src",
+    _TABLE.format("decoder"): "tgt",
+    "generator.weight": "tgt",
+    "generator.bias": "tgt",
+}
+
+
+def start_model(
+    opt: Namespace, vocabs: dict[str, Any], checkpoint: Checkpoint | None, normal: bool, device: int
+) -> Any:
+    if checkpoint and keeps_vocabulary(opt):
+        return build_model(opt, opt, vocabs, checkpoint, device)
+    opt = copy.copy(opt)
+    opt.update_vocab, opt.param_init_glorot = False, opt.param_init_glorot or bool(checkpoint)
+    model = build_model(opt, opt, vocabs, None, device)
+    if normal:
+        # Xavier's spread shrinks as the vocabulary grows, until positions drown out the words.
+        for side in (model.encoder, model.decoder):
+            table = side.embeddings.word_lut
+            torch.nn.init.normal_(table.weight, std=table.embedding_dim**-0.5)
+    if checkpoint:
+        _inherit(model, vocabs, checkpoint)
+    return model
+
+
+def _inherit(model: Any, vocabs: dict[str, Any], parent: Checkpoint) -> None:
+    """A token keeps its rows. A new one starts from the mean of the parent's pieces of it."""
+    old = {**parent["model"], **{f"generator.{k}": v for k, v in parent["generator"].items()}}
+    rows = {s: _parent_rows(vocabs[s].ids_to_tokens, parent["vocab"][s]) for s in ("src", "tgt")}
+    for name, weights in model.state_dict().items():
+        if name in _BY_TOKEN and name in old:
+            for row, pieces in enumerate(rows[_BY_TOKEN[name]]):
+                if pieces:
+                    weights[row] = old[name][pieces].float().mean(0)
+        elif name in old and old[name].shape == weights.shape:
+            weights.copy_(old[name])
+
+
+def _parent_rows(tokens: list[str], old: list[str]) -> list[list[int]]:
+    index, known = {token: n for n, token in enumerate(old)}, KnownPieces(old)
+    return [[index[piece] for piece in known([token]) if piece in index] for token in tokens]

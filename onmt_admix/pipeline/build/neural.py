@@ -1,0 +1,193 @@
+"""A build's neural models: the one that is wanted, its rival, and the one that translates back."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from onmt_admix.data.prepared.manifest import MONOLINGUAL
+from onmt_admix.methods import TRANSFORMS
+from onmt_admix.methods.new_pairs import MOST_ALIGNED_PAIRS, Teach
+from onmt_admix.methods.presets import with_method
+from onmt_admix.pipeline import sizing
+from onmt_admix.pipeline.backtranslation import Backtranslation
+from onmt_admix.pipeline.build import timing
+from onmt_admix.pipeline.build.site import Site
+from onmt_admix.pipeline.experiment.grid import reversed_direction
+from onmt_admix.pipeline.identity import Config
+from onmt_admix.pipeline.machine import Slot
+from onmt_admix.pipeline.neural_run import Run
+from onmt_admix.pipeline.phrase_run import phrase_config
+from onmt_admix.util.files import write_lines
+from onmt_admix.util.lines import read_lines
+from onmt_admix.util.yaml_files import read_mapping, write_mapping
+
+_REVERSE_STEPS, _SYNTHETIC_STEPS = 0.6, 1.0  # as shares of the wanted model's
+_SYNTHETIC_PER_REAL = 4
+_FIRST_RUNS = 0.55  # their share of the time, where back-translation follows
+
+
+class NeuralModels:
+    def __init__(self, site: Site, config: Config):
+        self._site, self._config = site, config
+        self._text = site.files(MONOLINGUAL)
+        self._parent = "admix_parent" in config
+        self._reverses = not self._parent and (site.timing.suits_phrases or bool(self._text))
+        self._runs = 1 + (self._parent or self._reverses)
+        self.forward: Run | None = None
+        self.reverse: Path | None = None
+
+    def seconds(self) -> float:
+        """An estimate, without a budget."""
+        times, config = self._site.timing, self._config
+        cores, turns = max(1, times.cores // self._runs), 1 if times.cores > 1 else self._runs
+        seconds = turns * (times.around_steps(config) + times.steps(config, cores))
+        again = 2 * times.phrases + _SYNTHETIC_STEPS * times.steps(config, times.cores)
+        return seconds + again * bool(self._text)
+
+    def train(
+        self, teacher: Path | None, meanwhile: Sequence[Callable[[Slot], object]]
+    ) -> Path | None:
+        """The best checkpoint, or None if time is too short. `meanwhile` uses idle cores."""
+        site = self._site
+        turns = 1 if site.machine.size > 1 else self._runs
+        share = (_FIRST_RUNS if self._text else 1) / turns
+        config = site.record.once("neural run", lambda: self._timing_options(self._config, share))
+        if config is None:
+            site.note("The neural system was left out: --minutes left too little time for it.")
+            return None
+        config = {**self._config, **config}
+        config.pop("admix_teach_monolingual", None)
+        taught = (
+            {"admix_teach_model": str(teacher)} if teacher and "admix_teach_share" in config else {}
+        )
+        runs = [site.run({**config, **taught})]
+        if self._parent:
+            anew = {key: value for key, value in runs[0].config.items() if key != "admix_parent"}
+            runs.append(
+                site.run({**anew, "learning_rate": config["learning_rate"] / sizing.PARENT_RATE})
+            )
+        elif self._reverses:
+            runs.append(site.run(_reverse(config)))
+        models = self._side_by_side(runs, meanwhile)
+        self.forward, best = runs[0], models[0]
+        if self._parent and site.gain(best, models[1]) <= 0:
+            site.note("The parent was left out: the model did better on validation without it.")
+            self.forward, best = runs[1], models[1]
+        self.reverse = models[1] if self._reverses else None
+        return self._with_synthetic(self.forward, best) if self._text else best
+
+    def _timing_options(self, config: Config, share: float) -> Config | None:
+        """What makes a run take this share of the time that is left. None if that is too little."""
+        times = self._site.timing
+        if not times.minutes:
+            return {}
+        seconds = share * (self._site.record.seconds_left - times.finishing) - times.around_steps(
+            {}
+        )
+        if seconds < timing.LEAST_NEURAL_SECONDS:
+            return None
+        usual = config["train_steps"]
+        expected = int(usual * seconds / times.steps(config, max(1, times.cores // self._runs)))
+        most = usual if self._site.corpus.steps else timing.STRETCH * usual
+        interval = max(1, min(expected, most) // 5)
+        return {
+            "admix_minutes": round(seconds / 60, 2),
+            "admix_teach_pairs": max(1, min(Teach.pairs, 10 * expected)),
+            "warmup_steps": max(1, min(config["warmup_steps"], expected // 5)),
+            "train_steps": most,
+            # One more than the corpus's own, which would be scaled with train_steps.
+            **dict.fromkeys(("valid_steps", "save_checkpoint_steps"), interval + 1),
+        }
+
+    def _with_synthetic(self, run: Run, model: Path) -> Path:
+        """Train on from `model`, with back-translated text too. Returns the better of the two."""
+        site, late = self._site, "Back-translation was left out: --minutes left too little time."
+        if site.record.once("too late", lambda: self._timing_options(self._config, 0.5) is None):
+            site.note(late)
+            return model
+        site.say("Translating the monolingual text back")
+        config = self._backtranslated(run)
+        if (
+            limits := site.record.once("last run", lambda: self._timing_options(self._config, 1))
+        ) is None:
+            site.note(late)
+            return model
+        again = site.run(
+            {**run.config, **limits, "data": config["data"], "admix_parent": str(model)}
+        )
+        [second] = self._side_by_side([again], ())
+        if site.gain(second, model) <= 0:
+            site.note("Back-translation was left out: validation showed no gain from it.")
+            return model
+        self.forward = again
+        return second
+
+    def _backtranslated(self, run: Run) -> Config:
+        site, pairs = self._site, self._site.manifest.pairs
+        systems = [self.reverse] if self.reverse else []
+        if site.timing.suits_phrases or not systems:
+            config = phrase_config(
+                reversed_direction(run.config), site.files("valid")[::-1], site.raw, 1
+            )
+            systems.append(site.phrase_run({**config, "langs": site.langs[::-1]}).train(site.whole))
+        backward = max(systems, key=lambda system: site.quality(system, reverse=True))
+        text, config_path = run.folder / MONOLINGUAL, run.folder / "forward.yaml"
+        most = _SYNTHETIC_PER_REAL * pairs
+        most = min(most, MOST_ALIGNED_PAIRS - pairs) if pairs < MOST_ALIGNED_PAIRS else most
+        lines = site.manifest.extras[MONOLINGUAL].pairs
+        write_lines(text, islice(read_lines(self._text[0]), 0, None, -(-lines // most)))
+        write_mapping(config_path, run.config)
+        job = Backtranslation(backward, text, config_path, run.folder / "synthetic", beam=5)
+        site.make(job.out / "train.yaml", Backtranslation.run, job)
+        data = read_mapping(job.out / "train.yaml")["data"]
+        files = {f"path_{side}": str(job.out / f"synthetic.{side}") for side in ("src", "tgt")}
+        paths = {**run.config["data"], "synthetic": files}  # the folder may have moved
+        return {
+            "data": {
+                name: {**corpus, **paths[name], "weight": corpus.get("weight", 1)}
+                for name, corpus in data.items()
+            }
+        }
+
+    def _side_by_side(
+        self, runs: Sequence[Run], meanwhile: Sequence[Callable[[Slot], object]]
+    ) -> list[Path]:
+        site = self._site
+        site.say(f"Training {'a neural model' if len(runs) == 1 else 'two neural models'}")
+
+        def in_slot(task: Callable[[Slot], Any]) -> Any:
+            with site.machine.slot() as slot:
+                return task(slot if len(runs) > 1 else site.whole)
+
+        with ThreadPoolExecutor(min(len(runs), site.machine.size)) as pool:
+            tasks: list[Any] = [*(partial(run.train, average=1) for run in runs), *meanwhile]
+            futures = [pool.submit(in_slot, task) for task in tasks]
+            _show_progress(runs[0], futures[0], site.record.save)
+            return [future.result() for future in futures][: len(runs)]
+
+
+def _reverse(config: Config) -> Config:
+    """Without a teacher, it tells the combination what the phrase-based system does not know."""
+    ours = [name for name in config["transforms"] if name in TRANSFORMS and name != Teach.prefix]
+    options = {key: value for key, value in config.items() if not key.startswith(Teach.prefix)}
+    shorter = {"train_steps": max(2, round(_REVERSE_STEPS * config["train_steps"]))}
+    if "admix_minutes" in config:
+        shorter["admix_minutes"] = round(0.8 * config["admix_minutes"], 2)
+    return reversed_direction({**with_method(options, ours), **shorter})
+
+
+def _show_progress(run: Run, training: Future[Any], tick: Callable[[], None]) -> None:
+    began, budget = time.monotonic() - run.seconds(), 60 * run.config.get("admix_minutes", 0)
+    shape = "  {percentage:3.0f}%|{bar:30}| {elapsed}, about {remaining} to go"
+    with tqdm(total=1, bar_format=shape, delay=5, mininterval=5, smoothing=0.1) as bar:
+        while not wait([training], timeout=5).done:
+            steps = max((record["step"] for record in run.metrics()), default=0)
+            spent = (time.monotonic() - began) / budget if budget else 0
+            bar.update(min(1, max(steps / run.config["train_steps"], spent)) - bar.n)
+            tick()

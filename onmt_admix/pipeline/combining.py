@@ -1,0 +1,86 @@
+"""The stage that tunes the combination, and keeps it or a single system: whichever is best."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from onmt_admix.data.scoring import Scoring, bleu_metric
+from onmt_admix.host.model.conversion import SavedModel
+from onmt_admix.smt import model as phrase_model
+from onmt_admix.smt.decoder import Candidates
+from onmt_admix.smt.expected_quality import best_weights
+from onmt_admix.smt.quality import Tally, bleu, chrf, quality
+from onmt_admix.smt.settings import NAME
+from onmt_admix.translate import folder
+from onmt_admix.translate.combination import FEATURES, REVERSE, Combination
+from onmt_admix.translate.translator import Search, best
+from onmt_admix.util.files import write_lines
+from onmt_admix.util.staging import publish, staging
+from onmt_admix.util.workers import chunked
+
+CHOICE = "choice.json"
+_FOLDS = 5
+_START = {"phrase_score": 1, "neural": 1, "reverse": 1, "like_phrases": 1, "like_neural": 1}
+
+
+@dataclass(frozen=True)
+class Parts:
+    phrases: Path
+    checkpoint: Path
+    reverse: Path | None = None
+
+
+def assemble(parts: Parts, stage: Path) -> None:
+    (stage / folder.PHRASES).mkdir()
+    for name in (NAME, phrase_model.TABLES):
+        shutil.copy(parts.phrases / name, stage / folder.PHRASES)
+    SavedModel(parts.checkpoint).convert(stage / folder.NEURAL)
+    if parts.reverse:
+        SavedModel(parts.reverse).convert(stage / REVERSE)
+
+
+def combine(parts: Parts, valid: Sequence[tuple[str, str]], scoring: Scoring, out: Path) -> None:
+    """`out` is a model folder of all parts. `choice.json` has each system's validation output."""
+    with staging(out) as stage:
+        assemble(parts, stage)
+        combination = Combination(stage, {}, Search())
+        sources, references = map(list, zip(*valid, strict=True))
+        tally = Tally(bleu_metric(references, scoring))
+        pools = [pool for block in chunked(sources, 200) for pool in combination.candidates(block)]
+        counts = [tally(pool.texts, [text]) for pool, text in zip(pools, references, strict=True)]
+        outputs = {
+            folder.PHRASES: [pool.texts[0] for pool in pools],
+            folder.NEURAL: best(combination.neural, sources),
+            folder.COMBINATION: cross_validated(pools, counts),
+        }
+        totals = {kind: tally.total(texts, references) for kind, texts in outputs.items()}
+        kind = max(totals, key=lambda name: float(quality(totals[name])))
+        scores = {"validation BLEU": bleu(totals[kind]), "validation chrF": chrf(totals[kind])}
+        facts = {**SavedModel(parts.checkpoint).facts(), "langs": combination.langs}
+        facts["scores"] = {name: round(float(value), 2) for name, value in scores.items()}
+        weights = dict(zip(FEATURES, tuned(pools, counts).tolist(), strict=True))
+        write_lines(stage / CHOICE, [json.dumps(outputs)])
+        folder.Contents(kind, facts, weights).write(stage)
+        publish(stage, folder.NAME)
+
+
+def tuned(pools: Sequence[Candidates], counts: Sequence[np.ndarray]) -> np.ndarray:
+    features = [pool.features for pool in pools]
+    spread = np.concatenate([rows - rows.mean(0) for rows in features]).std(0)
+    weights = np.array([_START.get(name, 0) for name in FEATURES]) / np.hypot(spread, 0.3)
+    return best_weights(features, counts, weights, reach=1, sharpness=8)
+
+
+def cross_validated(pools: Sequence[Candidates], counts: Sequence[np.ndarray]) -> list[str]:
+    """Each sentence's translation, by weights that were tuned without it."""
+    texts = [pool.texts[0] for pool in pools]
+    for fold in range(_FOLDS if len(pools) >= _FOLDS else 0):
+        others = [n for n in range(len(pools)) if n % _FOLDS != fold]
+        weights = tuned([pools[n] for n in others], [counts[n] for n in others])
+        for n in range(fold, len(pools), _FOLDS):
+            texts[n] = pools[n].texts[int((pools[n].features @ weights).argmax())]
+    return texts

@@ -1,0 +1,67 @@
+"""From parallel text to a phrase table and language models."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from onmt_admix.data.alignment import align
+from onmt_admix.smt.kneser_ney import estimate
+from onmt_admix.smt.language_model import LanguageModel
+from onmt_admix.smt.model import Tables
+from onmt_admix.smt.ngrams import Text
+from onmt_admix.smt.phrase_scores import score_phrases
+from onmt_admix.smt.settings import Settings
+from onmt_admix.smt.words import Words, split_source, split_target, truecased, usual_capitals
+from onmt_admix.util.errors import UserError
+from onmt_admix.util.workers import start_pool
+
+# Each alignment counts words as equal by so many letters. A large corpus gets only the first few.
+_STEMS, _ALIGNED_WORDS = (5, None, 4, 3), 2_500_000
+_OWN_CLASSES, _CLASS_ORDER = 200, 6
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a model is estimated from."""
+
+    pairs: Sequence[Sequence[str]]
+    raw: bool  # the text is not tokenised
+    dictionary: Sequence[Sequence[str]] = field(default_factory=list)
+    monolingual: Sequence[str] = field(default_factory=list)
+
+
+def estimate_tables(material: Material, settings: Settings, seed: int, cores: int) -> Tables:
+    raw, pairs = material.raw, [*material.pairs, *material.dictionary]
+    sources = [[word.lower() for word in split_source(source, raw)] for source, _ in pairs]
+    lines = [*(target for _, target in pairs), *material.monolingual]
+    targets = truecased([split_target(line, raw) for line in lines])
+    targets, monolingual = targets[: len(pairs)], targets[len(pairs) :]
+    split = [pair for pair in zip(sources, targets, strict=True) if all(pair)]
+    if not split:
+        raise UserError("no training pair has words on both sides.")
+    frequent = Counter(word for words in targets for word in words).most_common(_OWN_CLASSES)
+    alphabet = "".join(sorted({character for source, _ in pairs for character in source}))
+    words = Words(raw, True, usual_capitals(material.pairs), [w for w, _ in frequent], alphabet)
+
+    sides = list(zip(*split, strict=True))
+    source, target = map(Text, sides)
+    stems = _STEMS[: max(1, _ALIGNED_WORDS // len(target.ids))]
+    with start_pool(min(cores, len(stems))) as pool:
+        aligning = pool.map(partial(align, sides[0], sides[1], seed), stems)
+        sentences = targets[: len(material.pairs)]
+        models = [
+            estimate(Text(sentences), settings.order),
+            estimate(Text(list(map(words.word_class, s)) for s in sentences), _CLASS_ORDER),
+            estimate(Text(monolingual), settings.order)
+            if monolingual
+            else LanguageModel.indifferent(),
+        ]
+        starts = np.stack([source.starts, target.starts], axis=1)
+        alignments = [np.concatenate(list(map(np.add, links, starts))) for links in aligning]
+    phrases = score_phrases(source, target, alignments, settings.phrase_length)
+    if not len(phrases.entries):
+        raise UserError("no phrase pair was found. Give more sentence pairs.")
+    return Tables(words, phrases, models)

@@ -1,0 +1,1 @@
+"""Putting a model to work. Nothing here imports torch, unless it is given a checkpoint."""
