@@ -28,7 +28,15 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> None:
-    argv = sys.argv[1:] if argv is None else argv
+    try:
+        _run(sys.argv[1:] if argv is None else argv)
+    except ModuleNotFoundError as error:
+        if error.name not in ("torch", "onmt", "matplotlib"):
+            raise
+        sys.exit(f"error: this needs {error.name}, which an install for translating only lacks.")
+
+
+def _run(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="onmt_admix", description="Tools around onmt_train.")
     parser.add_argument("--version", action="version", version=version("onmt-admix"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -18,8 +18,6 @@ tgt_onmttok_kwargs: "{'mode': 'space', 'joiner_annotate': True, 'no_substitution
 
 beam_size: 5
 admix_full_beam: true
-length_penalty: avg
-alpha: 1.0
 self_attn_type: scaled-dot
 batch_type: tokens
 batch_size: 2048

@@ -1,9 +1,9 @@
 """Random access to the lines of a text file, for four bytes per line (eight past 4 GB)."""
 
 import os
-from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.files import once_per_version
@@ -50,12 +50,12 @@ class LineIndex:
     def __len__(self) -> int:
         return len(self._starts) - 1
 
-    def read(self, lines: Iterable[int] | np.ndarray) -> list[str]:
+    def read(self, lines: ArrayLike) -> list[str]:
         """The cleaned text of the given lines, counted from 0."""
-        texts = []
+        texts, rows = [], np.asarray(lines, np.int64)
+        starts, ends = self._starts[rows].tolist(), self._starts[rows + 1].tolist()
         with open(self.path, "rb", buffering=0) as file:
-            for line in lines:
-                start, end = self._starts[line : line + 2].tolist()
+            for start, end in zip(starts, ends, strict=True):
                 file.seek(start)
                 texts.append(clean(file.read(end - start).decode()))
         return texts

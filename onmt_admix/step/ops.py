@@ -14,11 +14,11 @@ class Projection:
     chunks in low precision.
     """
 
-    def __init__(self, layers: Sequence[nn.Linear], dtype: torch.dtype):
+    def __init__(self, layers: Sequence[nn.Linear], cast: "Casts"):
         self._weights = [layer.weight for layer in layers]
         self._biases = [layer.bias for layer in layers if layer.bias is not None]
-        self.weight = _joined(self._weights, dtype)
-        self.bias = _joined(self._biases, dtype) if self._biases else None
+        self.weight = cast.joined(self._weights)
+        self.bias = cast.joined(self._biases) if self._biases else None
 
     def __call__(self, x: Tensor, bias_scale: float = 1.0) -> Tensor:
         return _Project.apply(x, self, bias_scale)
@@ -32,21 +32,35 @@ class Projection:
         """Store the parameters' gradients, and return that of x."""
         _accumulate(self._weights, grad.T @ x)
         if self._biases:
-            _accumulate(self._biases, grad.sum(0).float() * bias_scale)
+            _accumulate(self._biases, grad.sum(0), bias_scale)
         return grad @ self.weight
 
 
-def _joined(parameters: Sequence[Tensor], dtype: torch.dtype) -> Tensor:
-    parts = [parameter.detach().to(dtype) for parameter in parameters]
-    return torch.cat(parts) if len(parts) > 1 else parts[0]
+class Casts:
+    """Copies of parameters in the compute type. `fill` makes them all in one call."""
+
+    def __init__(self, dtype: torch.dtype):
+        self._dtype, self._sources, self._copies = dtype, list[Tensor](), list[Tensor]()
+
+    def joined(self, parameters: Sequence[Tensor]) -> Tensor:
+        first = parameters[0].detach()
+        if len(parameters) == 1 and first.dtype == self._dtype:
+            return first
+        whole = first.new_empty((len(parameters), *first.shape), dtype=self._dtype)
+        self._sources += (parameter.detach() for parameter in parameters)
+        self._copies += whole.unbind()
+        return whole.flatten(0, 1)
+
+    def fill(self) -> None:
+        torch._foreach_copy_(self._copies, self._sources)
 
 
-def _accumulate(parameters: Sequence[Tensor], grad: Tensor) -> None:
+def _accumulate(parameters: Sequence[Tensor], grad: Tensor, scale: float = 1.0) -> None:
     for parameter, part in zip(parameters, grad.chunk(len(parameters)), strict=True):
         if parameter.requires_grad:
             if parameter.grad is None:
                 parameter.grad = torch.zeros_like(parameter)
-            parameter.grad.add_(part)
+            parameter.grad.add_(part, alpha=scale)
 
 
 class _Project(torch.autograd.Function):

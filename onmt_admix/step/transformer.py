@@ -4,14 +4,14 @@ The parameters are the host's own, sorted into the dataclasses below. The residu
 norms and softmax stay in fp32, and matrix products run in the compute type.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from onmt_admix.step.ops import Dropout, Projection
+from onmt_admix.step.ops import Casts, Dropout, Projection
 from onmt_admix.step.rows import embed
 
 # From the rows of [query, key and value together] or [query, key and value], the table of relative
@@ -67,6 +67,20 @@ class Transformer:
     generator: nn.Linear
     heads: int
 
+    def products(self) -> Iterator[tuple[nn.Linear, ...]]:
+        """The layers of each matrix product."""
+        for layer in (*self.encoder.layers, *self.decoder.layers):
+            own, last = layer.attention, layer.feed_forward
+            yield from (
+                (own.query, own.key, own.value),
+                (own.output,),
+                (last.inner,),
+                (last.output,),
+            )
+            if cross := layer.cross_attention:
+                yield from ((cross.query,), (cross.key, cross.value), (cross.output,))
+        yield (self.generator,)
+
 
 class Forward:
     """One batch's pass. Each matrix is cast once, however many slices the batch is cut into."""
@@ -81,11 +95,11 @@ class Forward:
     ):
         self.model, self.dtype = model, dtype
         self.dropout, self.attention_dropout, self.inner_dropout = outer, attention, inner
-        self._projections: dict[tuple[nn.Linear, ...], Projection] = {}
+        casts = Casts(dtype)
+        self._projections = {layers: Projection(layers, casts) for layers in model.products()}
+        casts.fill()
 
     def projection(self, *layers: nn.Linear) -> Projection:
-        if layers not in self._projections:
-            self._projections[layers] = Projection(layers, self.dtype)
         return self._projections[layers]
 
     def __call__(self, src: Sequence[Tensor], tgt: Sequence[Tensor], attend: Attentions) -> Tensor:

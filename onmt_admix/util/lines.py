@@ -29,6 +29,7 @@ _STAND_INS = {
     "￨": "￤",
 }
 _CHARACTER_CODE, _STOOD_IN_CODE = (re.compile(f"{sign}(?=[0-9A-Fa-f]{{4}})") for sign in "％﹪")
+_TELLTALE = re.compile(f"[％{''.join(token[0] for token in _STAND_INS)}]")
 
 
 def clean(line: str) -> str:
@@ -43,6 +44,8 @@ def tidy(line: str) -> str:
 
 def escape(text: str) -> str:
     """Spell control tokens in users' text so that they are words like any other."""
+    if not _TELLTALE.search(text):
+        return text
     for token, stand_in in _STAND_INS.items():
         text = text.replace(token, stand_in)
     return _CHARACTER_CODE.sub("﹪", text)

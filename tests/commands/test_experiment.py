@@ -66,6 +66,7 @@ def test_a_failed_run_loses_no_other_and_only_changes_are_run_again(project, exp
     report = (project / "out/grid.md").read_text()
     scores = [run["bleu"]["valid"] for run in plain]
     assert f"| plain | 2 | {mean(scores):.2f} ± {stdev(scores):.2f} |" in report
+    assert results(project)["valid_bleu"]["plain"] == scores
     assert min(scores) > 5 and "| 12.34 |" in report
     assert (project / "out/grid.png").read_bytes().startswith(b"\x89PNG")
 
@@ -173,12 +174,13 @@ def test_mistakes_stop_a_grid_before_any_run(project, experiment, systems, other
     assert not (project / "out").exists()
 
 
-def test_the_shipped_grids_fit_any_prepared_corpus(project, experiment):
+def test_the_shipped_grids_fit_any_prepared_corpus(project, experiment, monkeypatch):
     paths = sorted((ROOT / "yaml_configs/experiments").rglob("*.yaml"))
     assert {"table1", "table2", "table3", "table4", "figure2"} <= {path.stem for path in paths}
     for path in paths:
-        grid = read_grid(path, project / "corpus", project / "train.tgt", False)
+        with monkeypatch.context() as patch:
+            patch.chdir(ROOT)
+            grid = read_grid(path, project / "corpus", project / "train.tgt", False)
         Runner(grid, project / "out", Machine(1, [], 1), print).check_options()
-        assert (
-            len({(str(s.config), s.backtranslate) for s in grid.systems}) == len(grid.systems) > 1
-        )
+        kinds = {(str(s.config), s.backtranslate, s.phrase_based, s.combined) for s in grid.systems}
+        assert len(kinds) == len(grid.systems) > 1

@@ -153,7 +153,7 @@ def test_exchanged_sides_are_noticed(own, write):
     german = "Die Kinder spielen im Garten, während ihre Eltern bei der Arbeit sind."
     with pytest.raises(SystemExit, match="en comes first"):
         own(train=[(english, german)] * 30)
-    with pytest.raises(SystemExit, match="valid.tsv.*other way round in .*train.tsv"):
+    with pytest.raises(SystemExit, match="train.tsv.*other way round in .*valid.tsv"):
         own(train=[(german, english)] * 30, valid=[(english, german)] * 9, langs=("xx", "yy"))
 
 

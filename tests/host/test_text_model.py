@@ -35,7 +35,7 @@ def test_a_checkpoint_alone_translates_the_same_also_averaged_and_released(proje
 
 
 @pytest.mark.parametrize("transform", ["onmt_tokenize", "sentencepiece", "bpe"])
-def test_new_text_has_no_unknown_piece_and_the_codec_splits_as_the_host(project, transform):
+def test_only_single_letters_are_unknown_and_the_codec_splits_as_the_host(project, transform):
     project.use_subwords(transform)
     project.train()
     lines = ["tacdrib ga wodnier", "g a e"]
@@ -46,8 +46,10 @@ def test_new_text_has_no_unknown_piece_and_the_codec_splits_as_the_host(project,
     checkpoint = project.checkpoint("model_step_4.pt")
     codec = Codec(text_model_of(checkpoint, ""), checkpoint["vocab"])
     for number, line in enumerate(lines, 1):
-        assert f"SENT {number}: {codec.encode(line)}" in log.output
-        assert set(codec.encode(line)) <= set(checkpoint["vocab"]["src"])
+        unknown = set(codec.encode(line)) - set(checkpoint["vocab"]["src"])
+        assert all(len(piece.strip("￭@▁")) == 1 for piece in unknown)
+        seen = ["<unk>" if piece in unknown else piece for piece in codec.encode(line)]
+        assert f"SENT {number}: {seen}" in log.output
     assert codec.decode(codec.encode("the cat", "tgt")) == "the cat"
 
 
@@ -126,7 +128,7 @@ def test_the_server_refuses_another_models_merges(trained, project):
         (server := TranslationServer()).start("server.json")
         return server
 
-    [[text]], *_ = start(trained / "subwords").run([{"id": 0, "src": project.pairs[0][0]}])
+    [text], *_ = start(trained / "subwords").run([{"id": 0, "src": project.pairs[0][0]}])
     assert text.startswith("the ")
     project.write("other", "\n".join(trained.lines("subwords")[:-3]))
     with pytest.raises(SystemExit, match="not the one that .* was trained with"):

@@ -109,6 +109,7 @@ def test_no_augment_updates_the_weights_as_the_stock_trainer_does(project, norma
     project.config.update(batch_type="sents", batch_size=16, bucket_size=16, admix_precision="fp32")
     project.config.update(optim="sgd", learning_rate=0.5, max_grad_norm=2, train_steps=3)
     project.train(stock=True, transforms=None, save_model="stock")
+    project.config["admix_normal_embeddings"] = False
     for step in ("reference", "auto"):
         project.train(transforms=["no_augment"], admix_step=step, save_model=step)
         expected = project.weights("stock_step_3.pt")

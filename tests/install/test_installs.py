@@ -1,6 +1,7 @@
 """The package as pip installs it, outside the checkout. These need the package index."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -53,6 +54,26 @@ def test_onmt_train_finds_the_transforms_until_uninstalled(project, source, way)
     assert "invalid choice: 'admix_replace'" in call(*train, check=False).stderr
 
 
+def test_the_documented_install_for_translating_needs_no_torch(trained, project, source):
+    project.run("onmt_admix", "export", trained / "model_step_300.pt", "--out", "neural").ok()
+    files = ["--train", "train.src", "train.tgt", "--valid", "valid.src", "valid.tgt"]
+    project.run("onmt_admix", "smt", "train", *files, "--rounds", 0, "--out", "phrases").ok()
+    page = (ROOT / "docs/translate.md").read_text()
+    [command] = re.findall(r"^printf .*uv pip install.*$", page, re.MULTILINE)
+    venv.create(home := project / "env")
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    call("env", "-C", source, f"VIRTUAL_ENV={home}", f"PATH={path}", "sh", "-c", command)
+    assert "No module" in call(home / "bin/python", "-c", "import torch", check=False).stderr
+    project.write("input", "taco ga godo seeso\n")
+    for model in ("neural", "phrases"):
+        done = call(home / "bin/onmt_admix", "translate", model, "--src", "input")
+        assert done.stdout == "the cat sees the dog\n"
+    done = call(
+        home / "bin/onmt_admix", "export", trained / "model_step_300.pt", "--out", "x", check=False
+    )
+    assert done.stderr.startswith("error: ") and "translating only" in done.stderr
+
+
 def test_setup_refuses_an_unsupported_python_before_installing(source, monkeypatch):
     python = source / "python3.13"
     python.write_text("#!/bin/sh\necho 3.13\n")
@@ -80,3 +101,10 @@ def test_plain_pip_install_trains_and_translates_on_the_hosts_own_torch(project,
     assert project.metrics()[-1]["ce"] < project.metrics()[0]["ce"] - 0.5
     call(home / "bin/onmt_translate", "-model", "model_step_30.pt", "-src", "valid.src")
     assert len(project.lines("pred.txt")) == 20
+
+    project.use_subwords("onmt_tokenize")
+    config = project.save_config(optim="muon", save_model="muon", train_steps=30)
+    call(home / "bin/onmt_train", *config)
+    call(home / "bin/onmt_admix", "export", "muon_step_30.pt", "--out", "exported")
+    translated = call(home / "bin/onmt_admix", "translate", "exported", "--src", "valid.src")
+    assert len(translated.stdout.splitlines()) == 20

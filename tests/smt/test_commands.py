@@ -160,7 +160,7 @@ def test_raw_text_in_a_prepared_folder_needs_no_telling_and_keeps_its_capitals(p
     own = ["own", "--langs", "xx", "en", *FILES[:3], "--dictionary", "words.tsv", "--out", "corpus"]
     started(project, "onmt_admix", "prepare", *own).ok()
     started(project, *TRAIN[:3], "--corpus", "corpus", "--out", "model", "--rounds", 3).ok()
-    assert " ||| the ||| " in (project / "model/phrase-table").read_text()
+    assert "dero ||| the red |||" in (project / "model/phrase-table").read_text()
     assert "sees." not in (project / "model/lm.arpa").read_text()
     [line] = translate(project, "Taco ga arbezo seeso.")
     assert (

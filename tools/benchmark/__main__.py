@@ -1,4 +1,4 @@
-"""Measure real training processes on this machine. Linux only.
+"""Measure real processes on this machine. Linux only.
 
 example:
   tools/bench --corpus Multi30k train.en train.de --corpus IWSLT train.de train.en
@@ -24,24 +24,36 @@ def main() -> None:
         "--corpus",
         nargs=3,
         action="append",
-        required=True,
+        default=[],
         metavar=("NAME", "SRC", "TGT"),
         help="tokenised text",
     )
     parser.add_argument(
+        "--model",
+        nargs=4,
+        type=Path,
+        default=[],
+        metavar=("CONFIG", "CHECKPOINT", "SRC", "REF"),
+        help="for translate: a translate.yaml, its model, and lines that all differ",
+    )
+    parser.add_argument(
         "--only",
         nargs="+",
-        choices=[*SECTIONS, "gpu"],
+        choices=[*SECTIONS, "translate", "gpu", "kernels"],
         default=SECTIONS,
-        help="default: all but gpu",
+        help=f"default: {' '.join(SECTIONS)}",
     )
     parser.add_argument("--seconds", type=float, default=10, help="least time per speed figure")
     parser.add_argument("--page", type=Path, default=ROOT / "docs/performance.md")
     args = parser.parse_args()
+    for section in args.only:
+        if not getattr(args, needed := "model" if section == "translate" else "corpus"):
+            parser.error(f"the section {section} needs --{needed}")
     with exit_on_user_error(), TemporaryDirectory() as name:
         folder = Path(name)
         corpora = [Corpus.prepare(name, paths, folder) for name, *paths in args.corpus]
-        bench = Bench(corpora, folder, args.seconds, args.page.parent / "results/bench-gpu.json")
+        gpu_data = args.page.parent / "results/bench-gpu.json"
+        bench = Bench(corpora, folder, args.seconds, gpu_data, args.model)
         for section in args.only:
             text = "\n".join(getattr(bench, section)())
             print(text, flush=True)

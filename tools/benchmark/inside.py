@@ -4,6 +4,8 @@ import time
 from collections import Counter
 from contextlib import closing
 from itertools import islice
+from typing import Any
+from unittest.mock import patch
 
 import torch
 from torch.utils.benchmark import Timer
@@ -47,28 +49,41 @@ def loader_speed(command: list[str], rounds: int = 5) -> float:
     return tokens / (time.perf_counter() - start)
 
 
+def _profiled(command: list[str], steps: int, warm_up: int) -> tuple[Any, float]:
+    """The profiler's events for some updates, and their microseconds."""
+    keep_freed_memory()
+    setup = _setup(command)
+    trainer = Trainer(setup, 0 if setup.opt.gpu_ranks else -1, True)
+    with closing(trainer._loader.batches(Position())) as stream:
+        batches = list(islice(stream, max(steps, warm_up)))
+    for batch in batches[:warm_up]:
+        trainer._updater([batch])
+    with torch.profiler.profile() as profiler:
+        start = time.perf_counter()
+        for batch in batches[:steps]:
+            trainer._updater([batch])
+        microseconds = (time.perf_counter() - start) * 1e6
+    return profiler.key_averages(), microseconds
+
+
 def profile(command: list[str], steps: int) -> dict[str, float]:
     """Each part's share of the time of whole updates."""
-    keep_freed_memory()
-    trainer = Trainer(_setup(command), -1, True)
-    with closing(trainer._loader.batches(Position())) as stream:
-        first, *batches = islice(stream, steps + 1)
-    trainer._updater([first])
-    differentiate = ChunkedLoss._differentiate
-    ChunkedLoss._differentiate = torch.profiler.record_function("loss")(differentiate)
-    try:
-        with torch.profiler.profile() as profiler:
-            start = time.perf_counter()
-            for batch in batches:
-                trainer._updater([batch])
-            microseconds = (time.perf_counter() - start) * 1e6
-    finally:
-        ChunkedLoss._differentiate = differentiate
+    marked = torch.profiler.record_function("loss")(ChunkedLoss._differentiate)
+    with patch.object(ChunkedLoss, "_differentiate", marked):
+        events, microseconds = _profiled(command, steps, 1)
     shares = Counter[str]()
-    for event in profiler.key_averages():
+    for event in events:
         if event.key in _OPERATORS:
             shares[_OPERATORS[event.key]] += event.cpu_time_total / microseconds
     return shares
+
+
+def kernels(command: list[str], steps: int) -> Counter[str]:
+    """Microseconds per update. The batches have been seen before, so few graphs are recorded."""
+    events, _ = _profiled(command, steps, steps)
+    on_card = {e.key: e.self_device_time_total for e in events if e.device_type.name == "CUDA"}
+    times = on_card or {event.key: event.self_cpu_time_total for event in events}
+    return Counter({name: round(total / steps) for name, total in times.items()})
 
 
 def matmul_rate(device: str = "cpu", size: int = 2048) -> float:

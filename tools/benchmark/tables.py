@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from benchmark import gpu, inside
+from benchmark import gpu, inside, translation
 from benchmark.cases import PACKED, PLAIN, SHAPES, STOCK, TRAINERS, Corpus, Shape, Trainer, command
 from benchmark.watching import Step, src_per_tgt, tokens_per_second, watch
 from onmt_admix.util.files import write_lines
@@ -24,6 +24,7 @@ class Bench:
     folder: Path
     seconds: float
     gpu_data: Path
+    model: list[Path]
 
     def speed(self) -> list[str]:
         def enough(steps: list[Step]) -> bool:
@@ -64,6 +65,21 @@ class Bench:
 
     def gpu(self) -> list[str]:
         return gpu.section(gpu.measure(self.corpora, self.folder, self.seconds), self.gpu_data)
+
+    def kernels(self) -> list[str]:
+        """On a GPU if there is one."""
+        lines, cards = [], {"gpu_ranks": [0]} if torch.cuda.is_available() else {}
+        for shape in SHAPES:
+            line = command(PACKED, shape, self.corpora[0], self.folder, **cards)
+            times = inside.kernels(line, 20 if cards else 1)
+            rows = [[f"`{name[:70]}`", f"{x / 1000:.2f}"] for name, x in times.most_common(15)]
+            rows.append(["all", f"{times.total() / 1000:.2f}"])
+            lines += [*markdown_table([shape.name, "ms per step"], rows), ""]
+        return lines
+
+    def translate(self) -> list[str]:
+        config, checkpoint, source, reference = self.model
+        return translation.section(config, checkpoint, source, reference, self.folder)
 
     def start(self) -> list[str]:
         rows, corpus = [], self.corpora[0]

@@ -64,11 +64,11 @@ def watch(
     with closing(Watched(command, environment)) as process:
         while not (steps and enough(steps)):
             step = next(process.steps)
-            steps.append(replace(step, peak_mb=_peak_mb(process.pid)))
+            steps.append(replace(step, peak_mb=peak_mb(process.pid)))
     return steps
 
 
-def _peak_mb(pid: int) -> float:
+def peak_mb(pid: int) -> float:
     pids = [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
     lines = (line for p in pids for line in Path(f"/proc/{p}/status").read_text().splitlines())
     return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024

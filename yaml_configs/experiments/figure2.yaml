@@ -1,6 +1,5 @@
 # The paper's Figure 2: λ and γ on the validation set, around its λ = 10 and γ = 0.1.
-# Undoes the recipe that `prepare own` writes.
-base: {admix_lambda: 10, admix_mixed_ce: false, admix_ramp: 0, admix_bidirectional_steps: 0}
+base: {preset: paper}
 systems:
   AdMix: {method: &admix [admix_replace, admix_swap, admix_drop]}
   lambda 3: {method: *admix, admix_lambda: 3}

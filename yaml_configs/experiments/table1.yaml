@@ -3,8 +3,7 @@
 #   onmt_admix experiment yaml_configs/experiments/table1.yaml --corpus data/iwslt14-deen
 splits: [valid, test]
 seeds: [1, 2, 3]
-# Undoes the recipe that `prepare own` writes.
-base: {admix_lambda: 10, admix_mixed_ce: false, admix_ramp: 0, admix_bidirectional_steps: 0}
+base: {preset: paper}
 systems:
   Transformer:
     method: [no_augment]

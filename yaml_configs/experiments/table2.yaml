@@ -1,7 +1,6 @@
 # The paper's Table 2: AdMix less one part at a time. The p-values are against the whole method.
 splits: [valid, test]
-# Undoes the recipe that `prepare own` writes.
-base: {admix_lambda: 10, admix_mixed_ce: false, admix_ramp: 0, admix_bidirectional_steps: 0}
+base: {preset: paper}
 systems:
   AdMix:
     method: &admix [admix_replace, admix_swap, admix_drop]

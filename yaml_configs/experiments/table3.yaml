@@ -1,8 +1,7 @@
 # The paper's Table 3: validation BLEU with 0 to 3 words per sentence replaced by neighbours.
 # It shares its training runs with table1.yaml.
 robustness: true
-# Undoes the recipe that `prepare own` writes.
-base: {admix_lambda: 10, admix_mixed_ce: false, admix_ramp: 0, admix_bidirectional_steps: 0}
+base: {preset: paper}
 systems:
   Transformer: {method: [no_augment]}
   Swap: {method: [word_swap]}

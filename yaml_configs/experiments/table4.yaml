@@ -1,7 +1,6 @@
 # The paper's Table 4: with back-translation. It needs --monolingual, text in the target language.
 splits: [valid, test]
-# Undoes the recipe that `prepare own` writes.
-base: {admix_lambda: 10, admix_mixed_ce: false, admix_ramp: 0, admix_bidirectional_steps: 0}
+base: {preset: paper}
 systems:
   Transformer:
     method: [no_augment]

@@ -1,12 +1,13 @@
 """From line numbers to token ids, through the host's transforms."""
 
+import gc
 import random
 from argparse import Namespace
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -55,11 +56,22 @@ class Encoder:
         """Built in the process that uses it."""
         return _pipe(self._names, self._opt, self._vocabs)
 
+    @cached_property
+    def _ids(self) -> list["_Ids"]:
+        """Of the target, the source, and each of its features."""
+        vocabs = self._vocabs
+        return list(map(_Ids, (vocabs["tgt"], vocabs["src"], *vocabs.get("src_feats", ()))))
+
     def __call__(self, lines: np.ndarray, seed: int) -> Encoded:
         """The same lines and seed give the same ids, whichever process is asked."""
-        # The tokenisers read their seed once per thread, so each call gets a new one.
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(self._encode, lines, seed).result()
+        # The collector would take a third of the time, on lists that are gone at the end.
+        gc.disable()
+        try:
+            # The tokenisers read their seed once per thread, so each call gets a new one.
+            with ThreadPoolExecutor(1) as thread:
+                return thread.submit(self._encode, lines, seed).result()
+        finally:
+            gc.enable()
 
     def _encode(self, lines: np.ndarray, seed: int) -> Encoded:
         random.seed(seed)
@@ -81,16 +93,13 @@ class Encoder:
             else:
                 kept.append(example)
 
-        vocabs = self._vocabs
-        src = [_ids(vocabs["src"], [ex["src"] for ex in kept])]
-        for i, vocabulary in enumerate(vocabs.get("src_feats", ())):
-            src.append(_ids(vocabulary, [ex["src_feats"][i] for ex in kept]))
-        targets = [[vocabs["decoder_start_token"], *ex["tgt"], DefaultTokens.EOS] for ex in kept]
+        (tgt_ids, src_ids, *feature_ids), start = self._ids, self._vocabs["decoder_start_token"]
+        src = [src_ids([ex["src"] for ex in kept])]
+        src += (ids([ex["src_feats"][i] for ex in kept]) for i, ids in enumerate(feature_ids))
+        targets = [[start, *ex["tgt"], DefaultTokens.EOS] for ex in kept]
         return Encoded(
             _sentences(src, [len(ex["src"]) for ex in kept], self._margins[0]),
-            _sentences(
-                [_ids(vocabs["tgt"], targets)], list(map(len, targets)), self._margins[1] + 1
-            ),
+            _sentences([tgt_ids(targets)], list(map(len, targets)), self._margins[1] + 1),
             np.array([read[ex["cid_line_number"]][0] for ex in kept], np.int64),
             skipped,
         )
@@ -98,8 +107,8 @@ class Encoder:
     def _transform(self, pipe: TransformPipe, examples: list[Example]) -> list[Example]:
         """Split into words and transform, as the host's corpus iterator does."""
         for number, example in enumerate(examples):
-            for key in ("src", "tgt", "src_original", "tgt_original"):
-                example[key] = example[key].split(" ")
+            src, tgt = example["src"].split(" "), example["tgt"].split(" ")
+            example.update(src=src, tgt=tgt, src_original=src[:], tgt_original=tgt[:])
             if "src_feats" in example:
                 example["src_feats"] = [feature.split(" ") for feature in example["src_feats"]]
             example.update(cid=self.name, cid_line_number=number)
@@ -111,7 +120,7 @@ class Encoder:
 
         def lengths(*extra: str) -> np.ndarray:
             used = [name for name in names if name in (*TOKENISERS, *extra)]
-            probe = dict.fromkeys(("src", "tgt", "src_original", "tgt_original"), "a")
+            probe = {"src": "a", "tgt": "a"}
             [example] = self._transform(_pipe(used, without_sampling(opt), self._vocabs), [probe])
             return np.array([len(example["src"]), len(example["tgt"])])
 
@@ -127,8 +136,15 @@ def _pipe(names: list[str], opt: Namespace, vocabs: dict[str, Any]) -> Transform
     return TransformPipe.build_from([transforms[name] for name in names])
 
 
-def _ids(vocabulary: Any, sentences: list[list[str]]) -> np.ndarray:
-    return np.array(vocabulary(list(chain.from_iterable(sentences))), np.int32)
+class _Ids:
+    """A vocabulary as a dict, which is three times as fast to ask."""
+
+    def __init__(self, vocabulary: Any):
+        self._known, self._unknown = vocabulary.tokens_to_ids, vocabulary.default_id
+
+    def __call__(self, sentences: list[list[str]]) -> np.ndarray:
+        tokens = chain.from_iterable(sentences)
+        return np.fromiter(map(self._known.get, tokens, repeat(self._unknown)), np.int32)
 
 
 def _sentences(fields: list[np.ndarray], lengths: list[int], margins: np.ndarray) -> Sentences:

@@ -24,7 +24,7 @@ _LONGEST_TOKEN = 64
 
 def surely_longer(text: str, limit: int) -> bool:
     """Whether a line is past `limit` tokens, judged without the cost of tokenising it."""
-    return text.count(" ") >= limit or len(text) > limit * _LONGEST_TOKEN
+    return len(text) > limit and (text.count(" ") >= limit or len(text) > limit * _LONGEST_TOKEN)
 
 
 class Corpus(text_corpus.ParallelCorpus):

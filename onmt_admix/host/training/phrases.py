@@ -28,12 +28,12 @@ class _Words:
     """One side's subwords, grouped into words. Tags, and start and end tokens, are in none."""
 
     def __init__(self, sentences: Sentences, tokens: Sequence[str]):
-        heads, texts, tails = zip(*map(parts, tokens), strict=True)
+        heads, texts, tails = zip(*map(_parts, tokens), strict=True)
         spaced = "▁" in heads
         ids = sentences.ids[:, 0]
         before = np.array([head != "▁" if spaced else bool(head) for head in heads])[ids]
         after = np.array(list(map(bool, tails)))[ids]
-        wordy = np.array([bool(_WORDY.search(text)) for text in texts])[ids]
+        wordy = np.array([not text or bool(_WORDY.search(text)) for text in texts])[ids]
         place = np.arange(len(ids)) - sentences.starts.repeat(sentences.lengths)
         first, last = sentences.margins.T.repeat(sentences.lengths, axis=1)
         inside = (place >= first) & (place < sentences.lengths.repeat(sentences.lengths) - last)
@@ -55,6 +55,11 @@ class _Words:
         self.starts[at], self.ends[at] = starts, ends
         self.before[at], self.after[at] = before[starts], after[ends - 1]
         self.letters[at] = [any(map(str.isalnum, word)) for word in words]
+
+
+def _parts(token: str) -> tuple[str, str, str]:
+    """SentencePiece's mark can stand alone, as the empty start of a word."""
+    return (token, "", "") if token == "▁" else parts(token)
 
 
 def build_splicer(
@@ -122,7 +127,8 @@ def _made_up(
         known = all(x in vocabs["src"] for x in both[0]) and all(
             x in vocabs["tgt"] for x in both[1]
         )
-        if known and codec.decode(both[1]) == word:
+        ends = not any(parts(pieces[-1])[2] for pieces in both)  # or it would join the next word
+        if known and ends and codec.decode(both[1]) == word:
             spelt.append((vocabs["src"](both[0]), vocabs["tgt"](both[1])))
     src, tgt = (
         Sentences(

@@ -1,5 +1,6 @@
 """A build's neural models: the one that is wanted, its rival, and the one that translates back."""
 
+import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -27,7 +28,7 @@ from onmt_admix.util.files import write_lines
 from onmt_admix.util.lines import read_lines
 from onmt_admix.util.yaml_files import read_mapping, write_mapping
 
-_REVERSE_STEPS, _SYNTHETIC_STEPS = 0.6, 1.0  # as shares of the wanted model's
+_REVERSE_STEPS = 0.6  # as a share of the wanted model's
 _SYNTHETIC_PER_REAL = 4
 _FIRST_RUNS = 0.55  # their share of the time, where back-translation follows
 
@@ -47,7 +48,7 @@ class NeuralModels:
         times, config = self._site.timing, self._config
         cores, turns = max(1, times.cores // self._runs), 1 if times.cores > 1 else self._runs
         seconds = turns * (times.around_steps(config) + times.steps(config, cores))
-        again = 2 * times.phrases + _SYNTHETIC_STEPS * times.steps(config, times.cores)
+        again = 2 * times.phrases + times.steps(config, times.cores)
         return seconds + again * bool(self._text)
 
     def train(
@@ -168,7 +169,7 @@ class NeuralModels:
         with ThreadPoolExecutor(min(len(runs), site.machine.size)) as pool:
             tasks: list[Any] = [*(partial(run.train, average=1) for run in runs), *meanwhile]
             futures = [pool.submit(in_slot, task) for task in tasks]
-            _show_progress(runs[0], futures[0], site.record.save)
+            _show_progress(runs[0], futures[0], site)
             return [future.result() for future in futures][: len(runs)]
 
 
@@ -182,12 +183,18 @@ def _reverse(config: Config) -> Config:
     return reversed_direction({**with_method(options, ours), **shorter})
 
 
-def _show_progress(run: Run, training: Future[Any], tick: Callable[[], None]) -> None:
-    began, budget = time.monotonic() - run.seconds(), 60 * run.config.get("admix_minutes", 0)
+def _show_progress(run: Run, training: Future[Any], site: Site) -> None:
+    """By the clock until the first steps are reported, since the teacher comes before them."""
+    began, config = time.monotonic() - run.seconds(), run.config
+    budget, before = 60 * config.get("admix_minutes", 0), site.timing.around_steps(config)
+    first = before / (before + (budget or site.timing.steps(config, 1)))
     shape = "  {percentage:3.0f}%|{bar:30}| {elapsed}, about {remaining} to go"
-    with tqdm(total=1, bar_format=shape, delay=5, mininterval=5, smoothing=0.1) as bar:
+    interval = 5 if sys.stderr.isatty() else 60
+    with tqdm(total=1, bar_format=shape, delay=5, mininterval=interval, smoothing=0) as bar:
         while not wait([training], timeout=5).done:
             steps = max((record["step"] for record in run.metrics()), default=0)
-            spent = (time.monotonic() - began) / budget if budget else 0
-            bar.update(min(1, max(steps / run.config["train_steps"], spent)) - bar.n)
-            tick()
+            spent = time.monotonic() - began
+            done = first * (1 if steps else min(1, spent / before))
+            done += (1 - first) * steps / config["train_steps"]
+            bar.update(min(1, max(done, spent / budget if budget else 0)) - bar.n)
+            site.record.save()

@@ -45,6 +45,10 @@ def collect(
         "corpus": f"{manifest.src_lang}-{manifest.tgt_lang}, {pairs:,} training pairs",
         "splits": grid.splits,
         "signature": firsts[0].scores[grid.splits[0]].bleu.signature if firsts else None,
+        **{
+            f"{split}_bleu": {k: [r["bleu"][split] for r in v["runs"]] for k, v in systems.items()}
+            for split in grid.splits
+        },
         "systems": systems,
         "missing": [f"{o.system.name}, seed {o.seed}: {o.error}" for o in outcomes if o.error],
     }

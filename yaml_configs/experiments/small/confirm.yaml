@@ -1,5 +1,5 @@
-# The recipe of `prepare own` against the best published method, for a second corpus.
+# The recipe of `prepare own` against the best published method, on the same model.
 splits: [valid, test]
 systems:
-  R-Drop: {method: [rdrop], admix_ramp: 0, admix_bidirectional_steps: 0}
+  R-Drop: {preset: baseline, method: [rdrop]}
   recipe: {}

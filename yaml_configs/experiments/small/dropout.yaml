@@ -1,6 +1,14 @@
 # Dropout for the baseline and for AdMix. docs/results.md has the corpus for this folder's grids.
-# Undoes the recipe that `prepare own` writes.
-base: {admix_lambda: 10, admix_mixed_ce: false, admix_ramp: 0, admix_bidirectional_steps: 0}
+# The model of the comparisons in docs/results.md: Adam, and sinusoidal positions.
+base:
+  preset: paper
+  optim: adam
+  learning_rate: 0.004
+  warmup_steps: 300
+  admix_weight_decay: 0
+  position_encoding: true
+  max_relative_positions: null
+  admix_fit_length: false
 systems:
   baseline 0.2: {method: [no_augment], dropout: [0.2]}
   baseline 0.1: {method: [no_augment], dropout: [0.1]}

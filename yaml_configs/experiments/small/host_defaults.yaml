@@ -1,10 +1,15 @@
 # What the host's own embedding start and feed-forward dropout do.
+# The model of the comparisons in docs/results.md: Adam, and sinusoidal positions.
 base:
+  preset: paper
+  optim: adam
+  learning_rate: 0.004
+  warmup_steps: 300
+  admix_weight_decay: 0
+  position_encoding: true
+  max_relative_positions: null
+  admix_fit_length: false
   dropout: [0.2]
-  admix_lambda: 10
-  admix_mixed_ce: false
-  admix_ramp: 0
-  admix_bidirectional_steps: 0
 systems:
   baseline: {method: [no_augment]}
   with inner dropout: {method: [no_augment], admix_inner_dropout: true}

@@ -1,6 +1,14 @@
 # AdMix on the other training step, and attempts to improve on it.
-# Undoes the recipe that `prepare own` writes.
-base: {admix_lambda: 10, admix_mixed_ce: false, admix_ramp: 0, admix_bidirectional_steps: 0}
+# The model of the comparisons in docs/results.md: Adam, and sinusoidal positions.
+base:
+  preset: paper
+  optim: adam
+  learning_rate: 0.004
+  warmup_steps: 300
+  admix_weight_decay: 0
+  position_encoding: true
+  max_relative_positions: null
+  admix_fit_length: false
 systems:
   AdMix: {method: &admix [admix_replace, admix_swap, admix_drop], seeds: [1, 2, 3]}
   reference step fp32: {method: *admix, admix_step: reference, admix_precision: fp32}
