@@ -31,8 +31,6 @@ from onmt_admix.util.processes import on_stop_signal
 
 MODEL, _LOCK = "model", ".lock"
 _LEAST_VALID = 400
-# A word list is mostly for words that validation lacks, so only a loss beyond chance rules it out.
-_CHANCE = 0.7
 
 
 @contextmanager
@@ -164,7 +162,8 @@ class Build:
             site.say(f"Trying it without {what}")
             without = self._phrase_run([*left_out, name])
             gain = site.gain(model, other := without.train(site.whole))
-            if gain > -_CHANCE * (name == DICTIONARY):
+            # A word list is mostly for words that validation lacks, so only a clear loss counts.
+            if gain >= (-site.chance(model, other) if name == DICTIONARY else 0.01):
                 site.note(f"Kept {what}: it changes validation BLEU plus chrF by {gain:+.1f}.")
             else:
                 scope = " of the phrase-based system" * (name == MONOLINGUAL)

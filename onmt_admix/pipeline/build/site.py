@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from onmt_admix.data.prepared.manifest import Manifest
 from onmt_admix.data.prepared.reading import read_split
 from onmt_admix.data.readers.aligned import read_text
@@ -88,16 +90,28 @@ class Site:
 
     def quality(self, model: Path, reverse: bool = False) -> float:
         """BLEU plus chrF on validation pairs, as tuning counts them."""
+        return float(quality(self._counts(model, reverse).sum(0)))
+
+    def _counts(self, model: Path, reverse: bool = False) -> np.ndarray:
         sides = list(zip(*self.sample("valid"), strict=True))
         sources, references = sides[::-1] if reverse else sides
         name = fingerprint({"tested_model": str(model), "sentences": list(sources)}, {})
         source, output = (self.work / "compared" / f"{name}.{x}" for x in ("src", "hyp"))
         write_lines(source, sources)
         texts = list(read_text(self.make(output, stages.translate, model, source, output)))
-        return float(quality(Tally(bleu_metric(references, self.scoring)).total(texts, references)))
+        tally = Tally(bleu_metric(references, self.scoring))
+        return np.array([tally([a], [b])[0] for a, b in zip(texts, references, strict=True)])
 
     def gain(self, model: Path, over: Path) -> float:
         return self.quality(model) - self.quality(over)
+
+    def chance(self, model: Path, over: Path) -> float:
+        """How far other validation pairs could move that gain: three bootstrap deviations."""
+        ours, theirs, rng = self._counts(model), self._counts(over), np.random.default_rng(1)
+        draws = rng.integers(len(ours), size=(200, len(ours)))
+        return 3 * float(
+            np.std([quality(ours[x].sum(0)) - quality(theirs[x].sum(0)) for x in draws])
+        )
 
     def say(self, line: str) -> None:
         minutes, seconds = divmod(round(self.record.seconds), 60)
