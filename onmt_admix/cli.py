@@ -28,6 +28,7 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         _run(sys.argv[1:] if argv is None else argv)
     except ModuleNotFoundError as error:

@@ -22,7 +22,9 @@ def test_the_reference_has_every_transform_and_every_option_with_its_default():
 
 
 def test_the_host_page_lists_every_patch():
-    rows = re.findall(r"^\| `(\S+:\S+)` \| (.+) \| (.+) \|$", (ROOT / "docs/host.md").read_text(), re.M)
+    rows = re.findall(
+        r"^\| `(\S+:\S+)` \| (.+) \| (.+) \|$", (ROOT / "docs/host.md").read_text(), re.M
+    )
     assert rows == [(patch.target, patch.reason, patch.scope) for patch in PATCHES]
 
 

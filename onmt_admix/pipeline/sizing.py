@@ -16,7 +16,7 @@ CPU_SECONDS = 4 * 3600  # the longest run that is planned for a machine without 
 # Where the geometric mean of a corpus's pairs and tokens is this, half of the pairs in training are
 # the teacher's. On a larger corpus the pupil outgrows it, and its share falls fast.
 HALF_TAUGHT, MOST_TAUGHT, LEAST_TAUGHT = 38_000, 0.75, 0.2
-PARENT_RATE = 0.3  # of the rate of a new model
+WITH_PARENT = 0.3  # of the rate and of the steps of a new model
 
 _SMALL = {
     "optim": "muon",
@@ -64,15 +64,15 @@ def choose(
 
     fitting = [s for s in SIZES if s.from_pairs <= pairs and EPOCHS * tokens <= affordable(s)]
     size = fitting[-1] if fitting else SIZES[0]
-    training = size.training
+    training, share = size.training, WITH_PARENT if parent else 1
     if steps is None:
-        wanted = max(EPOCHS * tokens, STEPS_PER_ROOT_TOKEN * 1024 * tokens**0.5)
+        wanted = share * max(EPOCHS * tokens, STEPS_PER_ROOT_TOKEN * 1024 * tokens**0.5)
         updates = min(wanted, affordable(size)) / training.batch_tokens / training.accumulated
         steps = max(round(updates / 100) * 100, 100)
         steps = min(steps, GPU_STEPS) if gpu else steps
     training = replace(
         training,
-        peak_rate=training.peak_rate * (PARENT_RATE if parent else 1),
+        peak_rate=training.peak_rate * share,
         decay="linear",
         steps=steps,
         warmup_steps=max(1, min(training.warmup_steps, steps // 5)),
@@ -80,16 +80,23 @@ def choose(
         save_steps=max(1, steps // 10),
         kept_checkpoints=5,
     )
-    return training, {**_method(pairs, tokens), **size.options, "admix_fit_length": True}
+    return training, {
+        **choose_method(pairs, tokens, parent),
+        **size.options,
+        "admix_fit_length": True,
+    }
 
 
-def _method(pairs: int, tokens: int) -> Options:
-    """The recipe, without the new pairs that a corpus is too large for."""
+def choose_method(pairs: int, tokens: int, parent: bool) -> Options:
+    """The recipe, without the new pairs that a corpus is too large for.
+
+    A parent knows more than a teacher could that has seen the new pairs alone.
+    """
     method = {**PRESETS["recipe"], "transforms": list(OPERATIONS)}
     if pairs <= MOST_ALIGNED_PAIRS:
         method["transforms"].append(Splice.prefix)
     taught = min(MOST_TAUGHT, 1 / (1 + ((pairs * tokens) ** 0.5 / HALF_TAUGHT) ** 3))
-    if taught >= LEAST_TAUGHT:
+    if taught >= LEAST_TAUGHT and not parent:
         method["transforms"].append(Teach.prefix)
         method["admix_teach_share"] = round(taught, 2)
     return method

@@ -1,5 +1,7 @@
 """The best checkpoint, and starting from another model."""
 
+import shutil
+
 import pytest
 import synthetic
 import torch
@@ -72,6 +74,18 @@ def test_embeddings_start_normal_unless_the_config_asks_for_another_start(projec
     )
     grown = {"train_from": "xavier_step_4.pt", "update_vocab": True, "reset_optim": "all"}
     assert spread("grown", slice(-90, None), **grown) == pytest.approx(0.25, rel=0.1)
+
+
+def test_a_blend_with_the_parent_wins_where_training_has_done_harm(trained, project):
+    config = {**trained.config, "admix_parent": str(trained / "model_step_300.pt")}
+    project.config.update({key: v for key, v in config.items() if key != "data"})
+    shutil.copy(trained / "vocab", project / "vocab")
+    project.corpus("train", [(source, "the cat") for source, _ in project.pairs])
+    project.train(train_steps=20, valid_steps=20, warmup_steps=2)
+    [last] = project.metrics(key="valid_accuracy")
+    best = project.checkpoint("model_best.pt")["onmt_admix"]["facts"]["scores"]
+    assert best["validation accuracy"] > last["valid_accuracy"] + 10
+    assert not project.weights("model_best.pt").equal(project.weights("model_step_20.pt"))
 
 
 def test_a_parents_subwords_grow_and_its_embeddings_are_kept(trained, project):

@@ -2,6 +2,7 @@
 
 import copy
 from argparse import Namespace
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -11,6 +12,7 @@ from onmt_admix.data.pieces import KnownPieces
 from onmt_admix.host.config.earlier_model import keeps_vocabulary
 from onmt_admix.host.portability import Checkpoint
 
+_BLENDS = (0.2, 0.4, 0.6, 0.8)
 _TABLE = "{}.embeddings.make_embedding.emb_luts.0.weight"
 # The weights that have a row for each token, and the side whose tokens those are.
 _BY_TOKEN = {
@@ -35,23 +37,42 @@ def start_model(
             table = side.embeddings.word_lut
             torch.nn.init.normal_(table.weight, std=table.embedding_dim**-0.5)
     if checkpoint:
-        _inherit(model, vocabs, checkpoint)
+        _inherit(model, vocabs, checkpoint, pieces=True)
     return model
 
 
-def _inherit(model: Any, vocabs: dict[str, Any], parent: Checkpoint) -> None:
-    """A token keeps its rows. A new one starts from the mean of the parent's pieces of it."""
+def blends(model: Any, vocabs: dict[str, Any], parent: Checkpoint) -> Iterator[float]:
+    """Moves the model part of the way back to its parent, by each share in turn. Then restores it.
+
+    A few new pairs make a model forget more than they teach it. A blend keeps much of both.
+    """
+    weights = [parameter.data for parameter in model.parameters()]
+    tuned = [x.clone() for x in weights]
+    _inherit(model, vocabs, parent, pieces=False)
+    old = [x.clone() for x in weights]
+    for share in (*_BLENDS, 0):
+        for now, ours, theirs in zip(weights, tuned, old, strict=True):
+            now.copy_(ours.lerp(theirs, share))
+        if share:
+            yield share
+
+
+def _inherit(model: Any, vocabs: dict[str, Any], parent: Checkpoint, pieces: bool) -> None:
+    """A token keeps its rows. With `pieces`, a new one gets the mean of its pieces' rows."""
     old = {**parent["model"], **{f"generator.{k}": v for k, v in parent["generator"].items()}}
-    rows = {s: _parent_rows(vocabs[s].ids_to_tokens, parent["vocab"][s]) for s in ("src", "tgt")}
+    rows = {
+        s: _parent_rows(vocabs[s].ids_to_tokens, parent["vocab"][s], pieces) for s in ("src", "tgt")
+    }
     for name, weights in model.state_dict().items():
         if name in _BY_TOKEN and name in old:
-            for row, pieces in enumerate(rows[_BY_TOKEN[name]]):
-                if pieces:
-                    weights[row] = old[name][pieces].float().mean(0)
+            for row, found in enumerate(rows[_BY_TOKEN[name]]):
+                if found:
+                    weights[row] = old[name][found].float().mean(0)
         elif name in old and old[name].shape == weights.shape:
             weights.copy_(old[name])
 
 
-def _parent_rows(tokens: list[str], old: list[str]) -> list[list[int]]:
-    index, known = {token: n for n, token in enumerate(old)}, KnownPieces(old)
+def _parent_rows(tokens: list[str], old: list[str], pieces: bool) -> list[list[int]]:
+    index = {token: n for n, token in enumerate(old)}
+    known: Callable[[list[str]], list[str]] = KnownPieces(old) if pieces else list
     return [[index[piece] for piece in known([token]) if piece in index] for token in tokens]

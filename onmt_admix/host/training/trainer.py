@@ -4,6 +4,7 @@ import math
 import secrets
 from contextlib import closing
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -17,8 +18,8 @@ from onmt_admix.data.line_index import line_index
 from onmt_admix.host.config import resuming
 from onmt_admix.host.config.earlier_model import vocabularies
 from onmt_admix.host.config.run_setup import Setup
-from onmt_admix.host.model.building import start_model
-from onmt_admix.host.portability import Checkpoint
+from onmt_admix.host.model.building import blends, start_model
+from onmt_admix.host.portability import Checkpoint, load
 from onmt_admix.host.training import teacher
 from onmt_admix.host.training.deadline import Deadline
 from onmt_admix.host.training.early_stopping import restore_stopping, stopping_state
@@ -125,8 +126,8 @@ class Trainer:
         last = step == opt.train_steps and (self._best > -math.inf or self._options.fit_length)
         if self._valid and (step % opt.valid_steps == 0 or last):
             self._validate(step, rate)
-        if self._options.fit_length and self._finished() and self._best > -math.inf and self._saves:
-            fit_best(opt, self._vocabs, self._model)
+        if self._finished() and self._best > -math.inf and self._saves:
+            self._polish_best()
         if opt.save_checkpoint_steps and step % opt.save_checkpoint_steps == 0:
             self._save()
 
@@ -141,11 +142,24 @@ class Trainer:
         if stopper:
             stopper(stats, step)
         if stopper.current_step_best == step if stopper else merit(stats) > self._best:
-            self._best = merit(stats)
-            if not self._updater.failing and self._saves:
-                scores = {"accuracy": stats.accuracy(), **stats.computed_metrics}
-                scores = {f"validation {name}": round(x, 2) for name, x in scores.items()}
-                save_best(self._snapshot({**self._facts, "scores": scores}))
+            self._keep_as_best(stats)
+
+    def _keep_as_best(self, stats: Any) -> None:
+        self._best = merit(stats)
+        if not self._updater.failing and self._saves:
+            scores = {"accuracy": stats.accuracy(), **stats.computed_metrics}
+            scores = {f"validation {name}": round(x, 2) for name, x in scores.items()}
+            save_best(self._snapshot({**self._facts, "scores": scores}))
+
+    def _polish_best(self) -> None:
+        parent = Path(self._options.parent)
+        if parent.is_file() and not self._host.moving_average:
+            for share in blends(self._model, self._vocabs, load(parent)):
+                logger.info(f"Trying a blend with {share:.0%} of the parent's weights.")
+                if merit(stats := self._host.validate(self._valid)) > self._best:
+                    self._keep_as_best(stats)
+        if self._options.fit_length:
+            fit_best(self._opt, self._vocabs, self._model)
 
     def _finished(self) -> bool:
         opt, stopper = self._opt, self._host.earlystopper

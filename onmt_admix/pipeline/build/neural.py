@@ -29,7 +29,7 @@ from onmt_admix.util.lines import read_lines
 from onmt_admix.util.yaml_files import read_mapping, write_mapping
 
 _REVERSE_STEPS = 0.6  # as a share of the wanted model's
-_SYNTHETIC_PER_REAL = 4
+_SYNTHETIC_PER_REAL, _PIECES_PER_WORD = 4, 1.5
 _FIRST_RUNS = 0.55  # their share of the time, where back-translation follows
 
 
@@ -46,6 +46,7 @@ class NeuralModels:
     def seconds(self) -> float:
         """An estimate, without a budget."""
         times, config = self._site.timing, self._config
+        config = self._from_scratch(config) if self._parent else config
         cores, turns = max(1, times.cores // self._runs), 1 if times.cores > 1 else self._runs
         seconds = turns * (times.around_steps(config) + times.steps(config, cores))
         again = 2 * times.phrases + times.steps(config, times.cores)
@@ -64,15 +65,14 @@ class NeuralModels:
             return None
         config = {**self._config, **config}
         config.pop("admix_teach_monolingual", None)
-        taught = (
-            {"admix_teach_model": str(teacher)} if teacher and "admix_teach_share" in config else {}
-        )
-        runs = [site.run({**config, **taught})]
+
+        def taught(config: Config) -> Config:
+            wanted = teacher and "admix_teach_share" in config
+            return {**config, "admix_teach_model": str(teacher)} if wanted else config
+
+        runs = [site.run(taught(config))]
         if self._parent:
-            anew = {key: value for key, value in runs[0].config.items() if key != "admix_parent"}
-            runs.append(
-                site.run({**anew, "learning_rate": config["learning_rate"] / sizing.PARENT_RATE})
-            )
+            runs.append(site.run(taught(self._from_scratch(config))))
         elif self._reverses:
             runs.append(site.run(_reverse(config)))
         models = self._side_by_side(runs, meanwhile)
@@ -82,6 +82,16 @@ class NeuralModels:
             self.forward, best = runs[1], models[1]
         self.reverse = models[1] if self._reverses else None
         return self._with_synthetic(self.forward, best) if self._text else best
+
+    def _from_scratch(self, config: Config) -> Config:
+        """The parent's shape, with the method and the schedule of a model that has no parent."""
+        times = self._site.timing
+        method = sizing.choose_method(times.pairs, round(_PIECES_PER_WORD * times.words), False)
+        config = {**with_method(config, method.pop("transforms")), **method}
+        del config["admix_parent"]
+        if not (times.minutes or self._site.corpus.steps):
+            config["train_steps"] = round(config["train_steps"] / sizing.WITH_PARENT)
+        return {**config, "learning_rate": config["learning_rate"] / sizing.WITH_PARENT}
 
     def _timing_options(self, config: Config, share: float) -> Config | None:
         """What makes a run take this share of the time that is left. None if that is too little."""
@@ -169,7 +179,8 @@ class NeuralModels:
         with ThreadPoolExecutor(min(len(runs), site.machine.size)) as pool:
             tasks: list[Any] = [*(partial(run.train, average=1) for run in runs), *meanwhile]
             futures = [pool.submit(in_slot, task) for task in tasks]
-            _show_progress(runs[0], futures[0], site)
+            longest = int(self._parent and len(runs) > 1)
+            _show_progress(runs[longest], futures[longest], site)
             return [future.result() for future in futures][: len(runs)]
 
 
