@@ -29,6 +29,7 @@ JOINER = "￭"
 # One that is not closed before a space would be a token with a space, which no vocabulary can hold.
 STRAY_PLACEHOLDER = re.compile(r"｟(?![^\s｟｠]*｠)")
 SAMPLE_WORDS, SAMPLE_TOKENS = 100_000, 20_000_000
+_MUCH_SHORTER = 0.85
 _PRIVATE = 0xF0000
 FIRST_HAN = "\u2e80"
 
@@ -77,7 +78,10 @@ def learn_merges(tokens: Counter[str], merges: int, sampled: bool) -> list[str]:
 
 
 def more_merges(known: Sequence[str], tokens: Counter[str], merges: int) -> list[str]:
-    """A BPE model with further merges, learnt from the pieces that it makes of the tokens."""
+    """A BPE model with further merges, learnt from the pieces that it makes of the tokens.
+
+    A new piece has to be learnt, so there are none unless they make the text much shorter.
+    """
     split, letters = token_splitter(known), dict[str, str]()
     # To the learner, each piece is one private character.
     spelt: Counter[str] = Counter()
@@ -86,7 +90,12 @@ def more_merges(known: Sequence[str], tokens: Counter[str], merges: int) -> list
         spelt["".join(letters.setdefault(p, chr(_PRIVATE + len(letters))) for p in pieces)] += count
     pieces_of = {ord(letter): piece for piece, letter in letters.items()}
     learnt = (line.translate(pieces_of) for line in learn_merges(spelt, merges, True)[1:])
-    return list(dict.fromkeys([*known, *learnt]))
+    grown = list(dict.fromkeys([*known, *learnt]))
+    before, after = (
+        sum(count * len(way(token)) for token, count in tokens.items())
+        for way in (split, token_splitter(grown))
+    )
+    return grown if after < _MUCH_SHORTER * before else list(known)
 
 
 def letter_forms(tokens: Counter[str]) -> list[str]:

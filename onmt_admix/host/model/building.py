@@ -12,7 +12,7 @@ from onmt_admix.data.pieces import KnownPieces
 from onmt_admix.host.config.earlier_model import keeps_vocabulary
 from onmt_admix.host.portability import Checkpoint
 
-_BLENDS = (0.2, 0.4, 0.6, 0.8)
+_BLENDS = (0.25, 0.5, 0.75, 1.0)
 _TABLE = "{}.embeddings.make_embedding.emb_luts.0.weight"
 # The weights that have a row for each token, and the side whose tokens those are.
 _BY_TOKEN = {
@@ -41,20 +41,23 @@ def start_model(
     return model
 
 
-def blends(model: Any, vocabs: dict[str, Any], parent: Checkpoint) -> Iterator[float]:
-    """Moves the model part of the way back to its parent, by each share in turn. Then restores it.
+def blends(
+    model: Any, vocabs: dict[str, Any], child: Checkpoint, parent: Checkpoint
+) -> Iterator[float]:
+    """Gives the model weights between the two, by each share of the parent. Then restores it.
 
-    A few new pairs make a model forget more than they teach it. A blend keeps much of both.
+    A few new pairs can make a model forget more than they teach it. A blend keeps much of both.
     """
     weights = [parameter.data for parameter in model.parameters()]
-    tuned = [x.clone() for x in weights]
-    _inherit(model, vocabs, parent, pieces=False)
-    old = [x.clone() for x in weights]
-    for share in (*_BLENDS, 0):
-        for now, ours, theirs in zip(weights, tuned, old, strict=True):
+    states = [[x.clone() for x in weights]]
+    for checkpoint in (child, parent):
+        _inherit(model, vocabs, checkpoint, pieces=False)
+        states.append([x.clone() for x in weights])
+    for share in _BLENDS:
+        for now, ours, theirs in zip(weights, *states[1:], strict=True):
             now.copy_(ours.lerp(theirs, share))
-        if share:
-            yield share
+        yield share
+    torch._foreach_copy_(weights, states[0])
 
 
 def _inherit(model: Any, vocabs: dict[str, Any], parent: Checkpoint, pieces: bool) -> None:

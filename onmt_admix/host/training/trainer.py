@@ -154,9 +154,11 @@ class Trainer:
     def _polish_best(self) -> None:
         parent = Path(self._options.parent)
         if parent.is_file() and not self._host.moving_average:
-            for share in blends(self._model, self._vocabs, load(parent)):
-                logger.info(f"Trying a blend with {share:.0%} of the parent's weights.")
-                if merit(stats := self._host.validate(self._valid)) > self._best:
+            best = load(best_path(self._opt.save_model))
+            for share in blends(self._model, self._vocabs, best, load(parent)):
+                stats = self._host.validate(self._valid)
+                logger.info(f"A blend with {share:.0%} of the parent scores {merit(stats):.2f}.")
+                if merit(stats) > self._best:
                     self._keep_as_best(stats)
         if self._options.fit_length:
             fit_best(self._opt, self._vocabs, self._model)
