@@ -150,7 +150,17 @@ def test_the_fused_attention_kernel_gets_no_dropout_in_validation():
 
 
 @pytest.mark.parametrize(
-    "options", [["-report_align"], ["-n_best", 6], ["-dump_beam", "x"], ["-beam_size", 0]], ids=str
+    "options",
+    [
+        ["-report_align"],
+        ["-n_best", 6],
+        ["-dump_beam", "x"],
+        ["-beam_size", 0],
+        ["-min_length", 9, "-max_length", 5],
+        ["-data_type", "img"],
+        ["-quant_layers", "w_1", "-quant_type", "bnb_8bit"],
+    ],
+    ids=str,
 )
 def test_options_that_cannot_work_are_refused_by_name(translate, options):
     translate("ga\n", *options).refused(options[0][1:])

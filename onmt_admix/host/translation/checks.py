@@ -1,12 +1,14 @@
 """What translating on the host checks before any work is done."""
 
 from argparse import Namespace
+from importlib.util import find_spec
 from itertools import islice
 
 from onmt.utils.parse import ArgumentParser
 
 from onmt_admix.data.line_index import line_index, parallel_length
 from onmt_admix.host.config import checks
+from onmt_admix.host.config.parsing import is_chosen
 from onmt_admix.host.text import reading
 from onmt_admix.host.translation.fitting import SAMPLE, fit_to_model
 from onmt_admix.host.translation.lines import too_long
@@ -44,6 +46,12 @@ def check_options(opt: Namespace) -> None:
             raise UserError(f"{name} must be 1 or more, not {getattr(opt, name)}.")
     if opt.n_best > opt.beam_size:
         raise UserError(f"n_best is {opt.n_best}, so beam_size must be at least that.")
+    if opt.min_length > opt.max_length and is_chosen(opt, "max_length"):
+        raise UserError(f"min_length is {opt.min_length}, so max_length must be at least that.")
+    if opt.data_type != "text":
+        raise UserError(f"data_type must be text, not {opt.data_type}.")
+    if opt.quant_layers and not find_spec("bitsandbytes") and opt.quant_type.startswith("bnb"):
+        raise UserError("quant_layers needs the package bitsandbytes. Install it.")
     if opt.phrase_table:
         require_file(opt.phrase_table, "phrase_table")
         if not opt.replace_unk:
