@@ -110,6 +110,13 @@ def test_robustness_and_backtranslation(project, experiment):
     assert not any("the" in line.split() for line in project.lines(corpus["synthetic"]["path_src"]))
 
 
+def test_a_combined_system_shares_its_neural_run_and_beats_it(project, experiment):
+    project.run("onmt_admix", *experiment({"neural": {}, "both": {"combine": True}})).ok()
+    scores = results(project)["valid_bleu"]
+    assert scores["both"][0] > scores["neural"][0] + 10
+    assert len(list(project.folder.glob("out/runs/*/trained"))) == 1
+
+
 def test_killing_the_experiment_ends_its_trainers(project, experiment):
     with subprocess.Popen(
         [BIN / "onmt_admix", *experiment({"a": {"train_steps": 10**6}})]
