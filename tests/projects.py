@@ -179,6 +179,21 @@ class Project:
         self.config["transforms"] = [transform, "filtertoolong", *ADMIX]
         self.build_vocab().ok()
 
+    def use_tags(self):
+        """Returns the options that give them to onmt_translate."""
+        for corpus in self.config["data"].values():
+            corpus.update(src_prefix="<from>", tgt_prefix="<to>")
+        self.config["transforms"] = ["prefix", *ADMIX]
+        return [
+            "-transforms",
+            "prefix",
+            "-src_prefix",
+            "<from>",
+            "-tgt_prefix",
+            "<to>",
+            "-tgt_file_prefix",
+        ]
+
     def save_config(self, **changes):
         config = {key: v for key, v in {**self.config, **changes}.items() if v is not None}
         self.write("config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))

@@ -50,6 +50,12 @@ def load(path: StrPath, map_location: Any = "cpu") -> Checkpoint:
     return checkpoint
 
 
+def weights_of(checkpoint: Checkpoint) -> dict[str, torch.Tensor]:
+    """By their names in the model. The host stores the generator's apart."""
+    generator = {f"generator.{name}": value for name, value in checkpoint["generator"].items()}
+    return {**checkpoint["model"], **generator}
+
+
 def portable_attention(opt: Namespace) -> None:
     """The host's default attention computes the same as the only one that the converter takes."""
     if getattr(opt, "self_attn_type", None) == "scaled-dot-flash":
@@ -81,8 +87,7 @@ def convert(original: Callable[..., Any], converter: Any) -> Any:
     portable_attention(opt)
     sources, targets = opennmt_py.get_vocabs(checkpoint["vocab"])
     opennmt_py.check_opt(opt, num_source_embeddings=len(sources))
-    weights = {f"generator.{name}": value for name, value in checkpoint["generator"].items()}
-    weights.update(checkpoint["model"])
+    weights = weights_of(checkpoint)
     spec = opennmt_py._get_model_spec_seq2seq(opt, weights, sources, targets, len(sources))
     spec.config.layer_norm_epsilon = getattr(opt, "norm_eps", 1e-6)
     return spec

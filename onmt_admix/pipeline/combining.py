@@ -14,7 +14,6 @@ from onmt_admix.smt import model as phrase_model
 from onmt_admix.smt.decoder import Candidates
 from onmt_admix.smt.expected_quality import best_weights
 from onmt_admix.smt.quality import Tally, bleu, chrf, quality
-from onmt_admix.smt.settings import NAME
 from onmt_admix.translate import folder
 from onmt_admix.translate.combination import FEATURES, REVERSE, Combination
 from onmt_admix.translate.translator import Search, best
@@ -36,7 +35,7 @@ class Parts:
 
 def assemble(parts: Parts, stage: Path) -> None:
     (stage / folder.PHRASES).mkdir()
-    for name in (NAME, phrase_model.TABLES):
+    for name in phrase_model.FILES:
         shutil.copy(parts.phrases / name, stage / folder.PHRASES)
     SavedModel(parts.checkpoint).convert(stage / folder.NEURAL)
     if parts.reverse:

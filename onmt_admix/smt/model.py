@@ -20,6 +20,7 @@ from onmt_admix.util.files import digest, write_lines
 
 FORMAT = 2
 TABLES, MOSES_TABLE, ARPA_MODEL = "tables.npz", "phrase-table", "lm.arpa"
+FILES = NAME, TABLES  # all that translating reads
 
 
 @dataclass(frozen=True)

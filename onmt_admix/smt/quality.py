@@ -35,9 +35,13 @@ class Tally:
         kinds = zip(ours, theirs, (CHARACTERS, WORDS), strict=True)
         return np.concatenate([overlap(a, b, shares, order) for a, b, order in kinds], axis=2)
 
+    def by_line(self, texts: Sequence[str], references: Sequence[str]) -> np.ndarray:
+        """Each text against its own reference."""
+        return np.array([self([a], [b])[0] for a, b in zip(texts, references, strict=True)])
+
     def total(self, texts: Sequence[str], references: Sequence[str]) -> np.ndarray:
         """The counts of a whole translation."""
-        return np.sum([self([a], [b])[0] for a, b in zip(texts, references, strict=True)], axis=0)
+        return self.by_line(texts, references).sum(0)
 
     def _encode(self, text: str) -> tuple[np.ndarray, np.ndarray]:
         words = (text.lower() if self._lowercase else text).split()

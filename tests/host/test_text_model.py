@@ -74,19 +74,8 @@ def test_composed_and_decomposed_accents_train_and_translate_alike(project):
 
 
 def test_the_checkpoints_tags_are_used_or_asked_for(project):
-    for corpus in project.config["data"].values():
-        corpus.update(src_prefix="<from>", tgt_prefix="<to>")
-    project.config["transforms"] = ["prefix", *ADMIX]
+    tags = project.use_tags()
     project.train(train_steps=30)
-    tags = [
-        "-transforms",
-        "prefix",
-        "-src_prefix",
-        "<from>",
-        "-tgt_prefix",
-        "<to>",
-        "-tgt_file_prefix",
-    ]
     told = translate(project, "model_step_30.pt", "-with_score", *tags)
     assert translate(project, "model_step_30.pt", "-with_score") == told
     converted = project.run(

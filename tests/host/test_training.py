@@ -62,19 +62,8 @@ def test_subword_transforms(project, transform):
 
 
 def test_language_tags_with_validation_bleu(project):
-    for corpus in project.config["data"].values():
-        corpus.update(src_prefix="<from>", tgt_prefix="<to>")
-    project.config["transforms"] = ["prefix", *ADMIX]
+    tags = project.use_tags()
     project.build_vocab().ok()
-    tags = [
-        "-transforms",
-        "prefix",
-        "-src_prefix",
-        "<from>",
-        "-tgt_prefix",
-        "<to>",
-        "-tgt_file_prefix",
-    ]
     assert_trains_and_translates(
         project, *tags, valid_metrics=["BLEU"], scoring_debug=True, dump_preds="d"
     )

@@ -10,7 +10,7 @@ from onmt.model_builder import build_model
 
 from onmt_admix.data.pieces import KnownPieces
 from onmt_admix.host.config.earlier_model import keeps_vocabulary
-from onmt_admix.host.portability import Checkpoint
+from onmt_admix.host.portability import Checkpoint, weights_of
 
 _BLENDS = (0.25, 0.5, 0.75, 1.0)
 _TABLE = "{}.embeddings.make_embedding.emb_luts.0.weight"
@@ -62,7 +62,7 @@ def blends(
 
 def _inherit(model: Any, vocabs: dict[str, Any], parent: Checkpoint, pieces: bool) -> None:
     """A token keeps its rows. With `pieces`, a new one gets the mean of its pieces' rows."""
-    old = {**parent["model"], **{f"generator.{k}": v for k, v in parent["generator"].items()}}
+    old = weights_of(parent)
     rows = {
         s: _parent_rows(vocabs[s].ids_to_tokens, parent["vocab"][s], pieces) for s in ("src", "tgt")
     }

@@ -13,7 +13,7 @@ from onmt.constants import DefaultTokens
 from onmt.utils.logging import logger
 
 from onmt_admix.host.model import checkpoints
-from onmt_admix.host.portability import load
+from onmt_admix.host.portability import load, weights_of
 from onmt_admix.host.training.metrics import Bleu, Chrf
 from onmt_admix.host.training.validation import translated, valid_pairs
 from onmt_admix.util.checkpoint_names import best_path
@@ -33,8 +33,7 @@ def fit_best(opt: Namespace, vocabs: dict[str, Any], trained: Any) -> None:
     pairs = [pair for pair in valid_pairs(opt) if all(pair)]
     sources, references = map(list, zip(*pairs[:: -(-len(pairs) // _SAMPLE)], strict=True))
     model = copy.deepcopy(trained).eval()
-    generator = {f"generator.{name}": x for name, x in checkpoint["generator"].items()}
-    torch.nn.Module.load_state_dict(model, {**checkpoint["model"], **generator})
+    torch.nn.Module.load_state_dict(model, weights_of(checkpoint))
     end = vocabs["tgt"][DefaultTokens.EOS]
     bias = model.generator.bias[end].item()
     for change, alpha in _TRIES:

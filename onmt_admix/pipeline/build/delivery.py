@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from onmt_admix.smt import model as phrase_model
-from onmt_admix.smt.settings import NAME
 from onmt_admix.translate import folder
 from onmt_admix.translate.opening import open_part
 from onmt_admix.translate.translator import Search, best
@@ -21,7 +20,7 @@ def deliver(parts: Mapping[str, Path], contents: folder.Contents, out: Path) -> 
         shutil.rmtree(new, ignore_errors=True)
         for name, path in parts.items():
             (new / name).mkdir(parents=True)
-            needed = [path / NAME, path / phrase_model.TABLES]
+            needed = [path / file for file in phrase_model.FILES]
             for file in needed if name == folder.PHRASES else path.iterdir():
                 shutil.copy(file, new / name)
         contents.write(new)

@@ -99,8 +99,7 @@ class Site:
         source, output = (self.work / "compared" / f"{name}.{x}" for x in ("src", "hyp"))
         write_lines(source, sources)
         texts = list(read_text(self.make(output, stages.translate, model, source, output)))
-        tally = Tally(bleu_metric(references, self.scoring))
-        return np.array([tally([a], [b])[0] for a, b in zip(texts, references, strict=True)])
+        return Tally(bleu_metric(references, self.scoring)).by_line(texts, references)
 
     def gain(self, model: Path, over: Path) -> float:
         return self.quality(model) - self.quality(over)
