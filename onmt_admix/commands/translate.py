@@ -24,7 +24,7 @@ from onmt_admix.util.lines import read_raw_lines
 from onmt_admix.util.streams import as_they_come, standard_input
 from onmt_admix.util.workers import progress
 
-_BLOCK = 2000  # lines
+_BLOCK = 4000  # lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

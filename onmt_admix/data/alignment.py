@@ -1,10 +1,13 @@
 """Word alignment: Thot's eflomal model in both directions, joined by grow-diag-final-and."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from thot.alignment import EflomalAlignmentModel
 from thot.common import WordAlignmentMatrix
+
+from onmt_admix.data.subwords import learn_merges, token_splitter
 
 Sentences = Sequence[Sequence[str]]
 
@@ -27,6 +30,21 @@ def align(
         # A word's whole translation, as in a dictionary, needs no evidence.
         links.append(np.argwhere(linked | (min(linked.shape) == 1 or not linked.any())))
     return links
+
+
+def align_by_subwords(
+    sources: Sentences, targets: Sentences, seed: int, merges: int
+) -> list[np.ndarray]:
+    """A source word gets the links of its pieces, whichever end of it holds the stem."""
+    counts = Counter(word for source in sources for word in source)
+    split = token_splitter(learn_merges(counts, merges, sampled=True))
+    pieces = {word: split(word) or [word] for word in counts}
+    cut = [[piece for word in source for piece in pieces[word]] for source in sources]
+    found = align(cut, targets, seed)
+    for source, links in zip(sources, found, strict=True):
+        owners = np.arange(len(source)).repeat([len(pieces[word]) for word in source])
+        links[:, 0] = owners[links[:, 0]]
+    return [np.unique(links, axis=0) for links in found]
 
 
 def _numbered(sentences: Sentences, stem: int | None) -> Sentences:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-import langcodes
+if TYPE_CHECKING:
+    import langcodes
 
 Langs = tuple[str, str]
 
@@ -37,8 +39,10 @@ def _fit(name: str, lang: str) -> int:
 
 
 @lru_cache(1000)
-def parse(name: str) -> langcodes.Language | None:
+def parse(name: str) -> "langcodes.Language | None":
     """From a code of any standard, or a language's name in any language."""
+    import langcodes  # a fifth of the time that `translate` takes to start
+
     head, _, aside = (part.strip(" )") for part in name.partition("("))
     if not 0 < len(head) < 40 or len(head.split()) > 3 or re.search(r"[.!?]", head):
         return None

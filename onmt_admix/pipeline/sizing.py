@@ -15,7 +15,7 @@ GPU_STEPS = 100_000  # the longest run that is planned for a GPU
 CPU_SECONDS = 4 * 3600  # the longest run that is planned for a machine without a GPU
 # Where the geometric mean of a corpus's pairs and tokens is this, half of the pairs in training are
 # the teacher's. On a larger corpus the pupil outgrows it, and its share falls fast.
-HALF_TAUGHT, MOST_TAUGHT, LEAST_TAUGHT = 38_000, 0.75, 0.2
+HALF_TAUGHT, MOST_TAUGHT, LEAST_TAUGHT = 38_000, 0.75, 0.3
 WITH_PARENT = 0.3  # of the rate and of the steps of a new model
 
 _SMALL = {

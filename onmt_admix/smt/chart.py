@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from onmt_admix.core.arrays import ranges
-from onmt_admix.data.subwords import JOINER
 from onmt_admix.smt.features import MODELS, column
+from onmt_admix.smt.forms import compare, forms_of, source_forms
 from onmt_admix.smt.language_model import score_alone
 from onmt_admix.smt.model import Tables
 from onmt_admix.smt.options import Options, from_table
@@ -24,6 +24,7 @@ class Chart(NamedTuple):
     features: np.ndarray  # [options, features]: each reordering column has its log-probability
     scores: np.ndarray  # [options]: the weighted features that do not depend on the context
     estimates: np.ndarray  # `scores`, and the language models' for the words on their own
+    marks: np.ndarray  # [options, 2]: the sentence's marks before its start, and before its end
     word_bounds: np.ndarray  # [options + 1], into the next two
     words: np.ndarray
     model_words: np.ndarray  # [3, words]: as each language model numbers them
@@ -36,18 +37,17 @@ class Charts:
     def __init__(self, tables: Tables):
         self._tables, self._spare = tables, SpareOptions(tables)
         self._model_ids = tables.model_ids(tables.phrases.target_vocabulary)
-        self._forms = _forms(tables.phrases.target_vocabulary)
+        self._forms = forms_of(tables.phrases.target_vocabulary)
 
     def __call__(
         self, sentences: Sequence[Sequence[str]], weights: np.ndarray
     ) -> tuple[Chart, list[slice], list[str]]:
         """The chart, each sentence's rows of its `bounds`, and the words that its ids stand for."""
         tables, table = self._tables, self._tables.phrases
-        ids, capitals, rows = list[int](), list[int](), []
+        ids, rows = list[int](), []
         for sentence in sentences:
             rows.append(slice(len(ids), len(ids) + len(sentence)))
             ids += [table.index.get(tables.words.plain(word), -1) for word in sentence] + [-1]
-            capitals += [0, *map(_capitals, sentence[1:]), 0]
         spare, new_words = self._spare(sentences)
         parts = [spare]
         for size, (starts, nodes) in enumerate(table.find(np.array(ids)), 1):
@@ -58,13 +58,10 @@ class Charts:
 
         word_bounds = _bounds(options.lengths)
         features = options.features
-        forms = np.hstack([self._forms, _forms(new_words)])[:, options.words]
-        characters, upper = (np.diff(_bounds(counts)[word_bounds]) for counts in forms)
-        before = _bounds(np.array(capitals))
-        added = upper - (before[options.starts + options.sizes] - before[options.starts])
-        features[:, column("characters")] = characters
-        features[:, column("lost_capitals")] = (-added).clip(0, 2)
-        features[:, column("added_capitals")] = added.clip(0, 2)
+        source = source_forms(sentences)
+        target = np.concatenate([self._forms, forms_of(new_words)])[options.words]
+        for name, values in compare(options, source, target, tables.words.stretch).items():
+            features[:, column(name)] = values
         scores = features[:, :MODELS] @ weights[:MODELS]
         model_ids = np.hstack([self._model_ids, tables.model_ids(new_words)])
         estimates = scores.copy()
@@ -78,11 +75,14 @@ class Charts:
         kept = order[ranks < _KEPT]
         words = options.words[ranges(word_bounds[kept], options.lengths[kept])]
         first_states, last_words = zip(*(model.ends for model in tables.models), strict=True)
+        starts, marks = options.starts[kept], _bounds(source["mark"])
+        earlier = np.concatenate([np.full(r.stop + 1 - r.start, marks[r.start]) for r in rows])
         chart = Chart(
             np.bincount(spans[kept], minlength=len(ids) * width).cumsum().reshape(-1, width),
             features[kept],
             scores[kept],
             estimates[kept],
+            marks[np.stack([starts, starts + options.sizes[kept]], 1)] - earlier[starts, None],
             _bounds(options.lengths[kept]),
             words,
             np.ascontiguousarray(model_ids[:, words]),
@@ -95,13 +95,3 @@ class Charts:
 
 def _bounds(lengths: np.ndarray) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths)])
-
-
-def _forms(words: Sequence[str]) -> np.ndarray:
-    """[2, words]: their characters, and their capitals."""
-    return np.array([[len(word.strip(JOINER)) for word in words], list(map(_capitals, words))], int)
-
-
-def _capitals(word: str) -> int:
-    """None, one, or two for more."""
-    return 0 if word.islower() else min(2, sum(map(str.isupper, word)))

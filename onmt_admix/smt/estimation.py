@@ -1,25 +1,27 @@
 """From parallel text to a phrase table and language models."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
-from onmt_admix.data.alignment import align
+from onmt_admix.data.alignment import align, align_by_subwords
 from onmt_admix.smt.kneser_ney import estimate
 from onmt_admix.smt.language_model import LanguageModel
 from onmt_admix.smt.model import Tables
 from onmt_admix.smt.ngrams import Text
 from onmt_admix.smt.phrase_scores import score_phrases
 from onmt_admix.smt.settings import Settings
-from onmt_admix.smt.words import Words, split_source, split_target, truecased, usual_capitals
+from onmt_admix.smt.words import Words, bare, split_source, split_target, truecased, usual_capitals
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.workers import start_pool
 
-# Each alignment counts words as equal by so many letters. A large corpus gets only the first few.
-_STEMS, _ALIGNED_WORDS = (5, None, 4, 3), 2_500_000
+# Each alignment counts words as equal by so many letters, or splits the source by so many merges.
+_STEMS, _MERGES = (5, None, 4, 3), (3000, 1000)
+_ALIGNED_WORDS = 2_500_000  # a large corpus gets only the first few alignments
+_MANY_FORMS = 0.1  # of the source's running words occur once. With fewer, subwords gain nothing
 _OWN_CLASSES, _CLASS_ORDER = 200, 6
 
 
@@ -44,13 +46,15 @@ def estimate_tables(material: Material, settings: Settings, seed: int, cores: in
         raise UserError("no training pair has words on both sides.")
     frequent = Counter(word for words in targets for word in words).most_common(_OWN_CLASSES)
     alphabet = "".join(sorted({character for source, _ in pairs for character in source}))
-    words = Words(raw, True, usual_capitals(material.pairs), [w for w, _ in frequent], alphabet)
-
     sides = list(zip(*split, strict=True))
+    sizes = [sum(len(bare(word)) for s in side for word in s) for side in sides]
+    capitals, stretch = usual_capitals(material.pairs), sizes[1] / max(1, sizes[0])
+    words = Words(raw, True, capitals, [word for word, _ in frequent], alphabet, stretch)
+
     source, target = map(Text, sides)
-    stems = _STEMS[: max(1, _ALIGNED_WORDS // len(target.ids))]
-    with start_pool(min(cores, len(stems))) as pool:
-        aligning = pool.map(partial(align, sides[0], sides[1], seed), stems)
+    aligners = _aligners(source)[: max(1, _ALIGNED_WORDS // len(target.ids))]
+    with start_pool(min(cores, len(aligners))) as pool:
+        aligning = [pool.submit(aligner, *sides, seed) for aligner in aligners]
         sentences = targets[: len(material.pairs)]
         models = [
             estimate(Text(sentences), settings.order),
@@ -60,8 +64,15 @@ def estimate_tables(material: Material, settings: Settings, seed: int, cores: in
             else LanguageModel.indifferent(),
         ]
         starts = np.stack([source.starts, target.starts], axis=1)
-        alignments = [np.concatenate(list(map(np.add, links, starts))) for links in aligning]
+        alignments = [np.concatenate(list(map(np.add, x.result(), starts))) for x in aligning]
     phrases = score_phrases(source, target, alignments, settings.phrase_length)
     if not len(phrases.entries):
         raise UserError("no phrase pair was found. Give more sentence pairs.")
     return Tables(words, phrases, models)
+
+
+def _aligners(source: Text) -> list[Callable[..., list[np.ndarray]]]:
+    by_stems = [partial(align, stem=stem) for stem in _STEMS]
+    if (np.bincount(source.ids) == 1).sum() < _MANY_FORMS * source.is_word.sum():
+        return [*by_stems]
+    return [*(partial(align_by_subwords, merges=merges) for merges in _MERGES), *by_stems]

@@ -19,6 +19,12 @@ class Features(NamedTuple):
     characters: float = 0.0
     lost_capitals: float = 0.0  # fewer than in the source, a sentence's first letter aside
     added_capitals: float = 0.0
+    lost_marks: float = 0.0  # the source's punctuation marks and numbers that are not kept
+    added_marks: float = 0.0
+    same_words: float = 0.0  # words that the source has too
+    misfit: float = 0.0  # how far its characters are from those usual for the source's
+    growth: float = 0.0  # the square of the words that it has more than the source
+    resized: float = 0.0  # phrases that have more words than their source, or fewer
     # Of what the phrase table does not offer
     copied: float = 0.0  # source words that pass through
     copied_known: float = 0.0  # those of them that training saw
@@ -32,6 +38,7 @@ class Features(NamedTuple):
     monolingual_model: float = 0.0
     # Of the phrases' order: source words jumped over, and each phrase's liking for its place
     distortion: float = 0.0
+    jumped_marks: float = 0.0
     after_monotone: float = 0.0
     after_swapped: float = 0.0
     after_apart: float = 0.0
@@ -41,14 +48,15 @@ class Features(NamedTuple):
 
 
 column = Features._fields.index
-MODELS, DISTORTION = column("language_model"), column("distortion")
+# numba's cache holds these numbers, and only a change to search.py and paths.py empties it.
+MODELS, DISTORTION, JUMPED_MARKS = map(column, ("language_model", "distortion", "jumped_marks"))
 AFTER, BEFORE = column("after_monotone"), column("before_monotone")
 MONOTONE, SWAPPED, APART = range(3)
 
 FIRST_WEIGHTS = Features(
     *(0.2, 0.2, 0.2, 0.2, -0.2, 0.0),
-    *(0.0, 1.0, 0.0, -0.2, -0.2),
+    *(0.0, 1.0, 0.0, -0.2, -0.2, -0.4, -0.4, 0.0, -0.2, 0.0, 0.0),
     *(-1.0, -2.0, 1.0, 0.0, -1.0, -3.0),
     *(1.0, 0.2, 0.2),
-    *(-0.3, *[0.2] * 6),
+    *(-0.3, -0.3, *[0.2] * 6),
 )

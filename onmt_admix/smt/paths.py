@@ -6,8 +6,8 @@ import numpy as np
 from numba import njit
 
 from onmt_admix.smt.chart import Chart
-from onmt_admix.smt.features import AFTER, APART, BEFORE, DISTORTION, MODELS, MONOTONE
-from onmt_admix.smt.search import Arc, orientation, search
+from onmt_admix.smt.features import AFTER, APART, BEFORE, DISTORTION, JUMPED_MARKS, MODELS, MONOTONE
+from onmt_admix.smt.search import Arc, jumped_marks, orientation, search
 
 # Most paths only cut the same words into other phrases.
 _PATHS_PER_TRANSLATION = 20
@@ -46,13 +46,14 @@ def best_translations(
         else:
             seen.add(spelling)
             words.append(-1)
-            _add_features(features[found], chart.features, steps)
+            _add_features(features[found], chart, steps)
             found += 1
     return np.array(words), features[:found]
 
 
 @njit(cache=True)
-def _add_features(total: np.ndarray, features: np.ndarray, steps: list[Arc]) -> None:
+def _add_features(total: np.ndarray, chart: Chart, steps: list[Arc]) -> None:
+    features = chart.features
     for n in range(1, len(steps)):
         last, arc = steps[n - 1], steps[n]
         for column in range(MODELS):
@@ -60,6 +61,7 @@ def _add_features(total: np.ndarray, features: np.ndarray, steps: list[Arc]) -> 
         for model in range(len(arc.fluency)):
             total[MODELS + model] += arc.fluency[model]
         total[DISTORTION] += abs(arc.start - last.end)
+        total[JUMPED_MARKS] += jumped_marks(chart.marks, last, arc.option)
         turn = orientation(last, arc.start, arc.end)
         total[AFTER + turn] += features[arc.option, AFTER + turn]
         if n > 1:

@@ -11,7 +11,16 @@ import numpy as np
 from numba import njit
 
 from onmt_admix.smt.chart import Chart
-from onmt_admix.smt.features import AFTER, APART, BEFORE, DISTORTION, MODELS, MONOTONE, SWAPPED
+from onmt_admix.smt.features import (
+    AFTER,
+    APART,
+    BEFORE,
+    DISTORTION,
+    JUMPED_MARKS,
+    MODELS,
+    MONOTONE,
+    SWAPPED,
+)
 from onmt_admix.smt.language_model import score_word, score_words
 
 LONGEST_JUMP = 60  # what is translated beyond the first gap has to fit into one integer
@@ -61,7 +70,7 @@ def search(
                     if start > arc.gap:  # the jump back is certain, so it is a future cost too
                         future += weights[DISTORTION] * (start + size - arc.gap)
                     hope = arc.score + future + chart.estimates[option]
-                    hope += _order_score(chart.features, weights, arc, option, start, start + size)
+                    hope += _order_score(chart, weights, arc, option, start, start + size)
                     heap.append((-hope, before, start, size, option, future))
         heapify(heap)
         first = len(arcs)
@@ -91,7 +100,7 @@ def _extend(
     before, option, start, size = step
     gap, beyond = _cover(arc, start, size)
     score = arc.score + chart.scores[option]
-    score += _order_score(chart.features, weights, arc, option, start, start + size)
+    score += _order_score(chart, weights, arc, option, start, start + size)
     words = chart.model_words[:, chart.word_bounds[option] : chart.word_bounds[option + 1]]
     a, state_a = score_words(chart.models[0], arc.states[0], words[0])
     b, state_b = score_words(chart.models[1], arc.states[1], words[1])
@@ -129,11 +138,17 @@ def orientation(arc: Arc, start: int, end: int) -> int:
 
 
 @njit(cache=True, inline="always")
+def jumped_marks(marks: np.ndarray, arc: Arc, option: int) -> int:
+    return abs(marks[option, 0] - (marks[arc.option, 1] if arc.option >= 0 else 0))
+
+
+@njit(cache=True, inline="always")
 def _order_score(
-    features: np.ndarray, weights: np.ndarray, arc: Arc, option: int, start: int, end: int
+    chart: Chart, weights: np.ndarray, arc: Arc, option: int, start: int, end: int
 ) -> float:
-    turn = orientation(arc, start, end)
+    turn, features = orientation(arc, start, end), chart.features
     score = weights[DISTORTION] * abs(start - arc.end)
+    score += weights[JUMPED_MARKS] * jumped_marks(chart.marks, arc, option)
     score += weights[AFTER + turn] * features[option, AFTER + turn]
     if arc.option >= 0:
         score += weights[BEFORE + turn] * features[arc.option, BEFORE + turn]

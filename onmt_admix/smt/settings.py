@@ -10,7 +10,7 @@ class Settings:
     order: int = 5
     phrase_length: int = 7
     distortion: int = 6
-    beam: int = 20
+    beam: int = 100
 
 
 ROUNDS = 10

@@ -9,10 +9,10 @@ import regex
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from onmt_admix.data.subwords import JOINER
 from onmt_admix.smt.features import AFTER, Features, column
 from onmt_admix.smt.model import Tables
 from onmt_admix.smt.options import Options, from_table
+from onmt_admix.smt.words import bare
 
 _NEIGHBOURS, _TRANSLATIONS, _FARTHEST = 4, 3, 0.4
 _SHORTEST_PART, _LONGEST_GUESSED = 4, 40
@@ -66,8 +66,8 @@ class SpareOptions:
             words=1,
             copied=1,
             copied_known=plain in self._nodes,
-            copied_names=word != word.lower() or any(map(str.isdigit, word)),
-            copied_characters=len(word.strip(JOINER)),
+            copied_names=word != word.lower() or any(map(str.isdigit, bare(word))),
+            copied_characters=len(bare(word)),
         )
         spares = [(np.array([*copy[:AFTER], *_USUAL_ORIENTATIONS], np.float32), [word])]
         if plain in self._nodes or not _guessable(plain) or len(plain) < _SHORTEST_PART:

@@ -56,6 +56,7 @@ class Words:
     capitals: Sequence[str] = ()  # the kinds of `opening` after which a translation has a capital
     frequent: Sequence[str] = ()  # target words that are a class of their own
     alphabet: str = ""  # of the sources, in their own case
+    stretch: float = 1.0  # the targets' characters for each of the sources'
 
     def plain(self, word: str) -> str:
         """A source word as the phrase table spells it."""
@@ -103,8 +104,17 @@ def truecased(sentences: Sequence[list[str]]) -> list[list[str]]:
 
 
 def join(words: Iterable[str], raw: bool) -> str:
-    text = _ESCAPED.sub(lambda match: _CHARACTERS[match[0]], " ".join(words))
+    text = _unescape(" ".join(words))
     return _BETWEEN_HAN.sub("", clean(_TOKENIZER.detokenize(text.split()))) if raw else text
+
+
+def bare(word: str) -> str:
+    """As a reader will see it."""
+    return _unescape(word).strip(JOINER)
+
+
+def _unescape(text: str) -> str:
+    return _ESCAPED.sub(lambda match: _CHARACTERS[match[0]], text)
 
 
 def _tokenize(line: str) -> str:

@@ -2,12 +2,14 @@
 
 import ctypes
 import json
+import os
 import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 import ctranslate2
+import numpy as np
 
 from onmt_admix.data.codec import Codec
 from onmt_admix.data.pieces import alphabet_of
@@ -29,10 +31,11 @@ class NeuralTranslator:
             self._engine = ctranslate2.Translator(str(folder), "cuda", compute_type="float32")
             self._batch = 4096
         else:
+            _allow_avx512()
             # One batch for each core is faster than all cores on each batch.
             threads = {"inter_threads": search.cores, "intra_threads": 1}
             self._engine = ctranslate2.Translator(str(folder), compute_type="int8", **threads)
-            self._batch = 512
+            self._batch = 384
 
     def split(self, word: str) -> list[str]:
         return self._codec.split(word)
@@ -63,6 +66,12 @@ class NeuralTranslator:
             batch_type="tokens",
         )
         return [result.log_probs for result in results]
+
+
+def _allow_avx512() -> None:
+    """CTranslate2 uses it only when told to. Before Ice Lake, it slowed the processor's clock."""
+    if "AVX512_ICL" in np.show_config(mode="dicts")["SIMD Extensions"].get("found", ()):
+        os.environ.setdefault("CT2_FORCE_CPU_ISA", "AVX512")
 
 
 def _use_gpu(device: str) -> bool:

@@ -113,7 +113,7 @@ def test_a_refused_training_leaves_all_as_it_was(project, files, options, words)
     ("name", "old", "new", "words"),
     [
         ("model/model.json", b'"format": 2', b'"format": 3', ["model.json", "another version"]),
-        ("model/model.json", b'"beam": 20', b'"beam": 0', ["model.json", "damaged"]),
+        ("model/model.json", b'"beam": 100', b'"beam": 0', ["model.json", "damaged"]),
         ("model/model.json", b'"rarity"', b'"rare"', ["model.json", "damaged"]),
         ("model/tables.npz", b"zebra", b"horse", ["tables.npz has changed"]),
         ("in", b"last", b"\xff", ["in, line 101", "UTF-8"]),

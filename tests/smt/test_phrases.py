@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onmt_admix.data.alignment import align
+from onmt_admix.data.alignment import align, align_by_subwords
 from onmt_admix.smt.extraction import extract
 from onmt_admix.smt.features import APART, MONOTONE, SWAPPED
 from onmt_admix.smt.ngrams import Text
@@ -137,6 +137,26 @@ def test_alignment_links_words_to_their_translations_and_the_seed_fixes_it():
     assert all(map(np.array_equal, links, again))
     right = [sources[n][s][1:] == targets[n][t][1:] for n in range(60) for s, t in links[n]]
     assert sum(right) > 0.9 * max(240, len(right))
+
+
+def test_subwords_align_words_whose_stem_is_in_the_middle():
+    rng = np.random.default_rng(1)
+    stems = [a + b + a + b for a in "bcdf" for b in "aeiou"]
+    sentences = [rng.choice(stems, 4, replace=False).tolist() for _ in range(200)]
+
+    def affix():
+        return "".join(rng.choice(list("klmnpqrstvwxz"), 2))
+
+    sources = [[affix() + stem + affix() for stem in sentence] for sentence in sentences]
+    targets = [rng.permutation(sentence).tolist() for sentence in sentences]
+
+    def right(links):
+        found = [targets[n][t] in sources[n][s] for n in range(200) for s, t in links[n]]
+        return sum(found) / max(800, len(found))
+
+    assert (
+        right(align_by_subwords(sources, targets, 1, 60)) > 0.5 > right(align(sources, targets, 1))
+    )
 
 
 def test_only_a_word_that_owes_its_capital_to_its_place_loses_it():

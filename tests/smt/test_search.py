@@ -115,6 +115,27 @@ def test_a_phrases_liking_for_a_place_decides_the_order(searcher):
     assert (Features(*features).after_swapped, Features(*features).before_swapped) == (-0.5, -0.25)
 
 
+def test_a_rare_phrase_that_loses_a_mark_or_is_far_too_long_is_doubted(searcher):
+    def best(odd, count, **weights):
+        entries = [("aaa ?", odd, [1] * 4, count), ("aaa ?", "xxx ?", [0.5] * 4, 1)]
+        weights = PLAIN._replace(language_model=0, words=0, rarity=0, copied=-9, **weights)
+        return searcher(entries, [["x"]], weights)[0]().candidates(["aaa ?"], 1)[0].texts[0]
+
+    for odd, name in ("yyy", "lost_marks"), ("yyy ? !", "added_marks"), ("y" * 12 + " ?", "misfit"):
+        assert best(odd, 1) == best(odd, 9, **{name: -1}) == odd
+        assert best(odd, 1, **{name: -1}) == "xxx ?"
+
+
+def test_a_jump_over_a_mark_costs_more_in_any_sentence_of_a_batch(searcher):
+    entries = [(s, t, [1] * 4, 1) for s, t in ("ax", "by", ",,", "cc")]
+    weights = PLAIN._replace(distortion=0, jumped_marks=-9)
+    decoder, _ = searcher(entries, [["y", ",", "x"], ["y", "c", "x"]] * 3, weights)
+    found = decoder().candidates(["a , b", "a c b", "a , b"], 9)
+    assert [texts[0] for texts, _ in found] == ["x , y", "y c x", "x , y"]
+    texts, features = found[2]
+    assert Features(*features[texts.index("y , x")]).jumped_marks == 3
+
+
 def test_an_unknown_word_is_translated_like_one_that_it_resembles_or_is_made_of(searcher):
     entries = [("garten", "garden", [1] * 4, 1), ("blume", "flower", [1] * 4, 1)]
     text = [["garden"], ["flower", "garden"]]

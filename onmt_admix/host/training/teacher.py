@@ -15,12 +15,12 @@ from onmt_admix.data.scripts import looks_tokenized
 from onmt_admix.host.config.resuming import data_digests
 from onmt_admix.methods import TRANSFORMS
 from onmt_admix.methods.new_pairs import Teach
-from onmt_admix.smt.settings import NAME
+from onmt_admix.smt.settings import NAME, Settings
 from onmt_admix.util.files import digest, write_lines
 from onmt_admix.util.lines import read_lines, tidy
 from onmt_admix.util.workers import progress
 
-_ROUNDS = 5  # of tuning
+_ROUNDS, _SETTINGS = 5, Settings(beam=20)  # of tuning
 _PAIRS_PER_STEP = 20  # a short run would not get through more
 
 
@@ -73,7 +73,7 @@ def _make(
             if teach.monolingual
             else []
         )
-        training = Training(cores, logger.info, rounds=_ROUNDS)
+        training = Training(cores, logger.info, _SETTINGS, _ROUNDS)
         teacher = training(Material(pairs, raw, entries, lines), _pairs(opt.data["valid"]))
     made = lessons(teacher, [src for src, _ in pairs], [src for src, _ in entries], count, cores)
     return list(progress(made, "The teacher translates", "sentences", count))

@@ -10,7 +10,7 @@ from onmt_admix.smt.training import MAX_TUNING_PAIRS
 MOST_PAIRS, MOST_WORDS = 100_000, 2_000_000
 LEAST_NEURAL_SECONDS = 60  # of steps
 STRETCH = 3  # a budget may make the neural run so many times as long as it would be
-_ESTIMATED, _TUNED, _COMBINED = 5000, 450, 350  # words per second
+_ESTIMATED, _TUNED, _COMBINED = 3500, 300, 300  # words per second
 _START, _TEACHER, _GPU_STEP = 45, 110, 0.02  # seconds
 _FEWEST_SCORED = 100
 
