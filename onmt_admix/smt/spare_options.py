@@ -15,7 +15,7 @@ from onmt_admix.smt.options import Options, from_table
 from onmt_admix.smt.words import bare
 
 _NEIGHBOURS, _TRANSLATIONS, _FARTHEST = 4, 3, 0.4
-_SHORTEST_PART, _LONGEST_GUESSED = 4, 40
+_SHORTEST_PART, _SHORTEST_GUESSED, _LONGEST_GUESSED = 4, 3, 40
 _USUAL_ORIENTATIONS = np.log([0.7, 0.1, 0.2] * 2)
 _LETTERS = regex.compile(r"[\p{L}\p{M}]+")
 
@@ -70,7 +70,7 @@ class SpareOptions:
             copied_characters=len(bare(word)),
         )
         spares = [(np.array([*copy[:AFTER], *_USUAL_ORIENTATIONS], np.float32), [word])]
-        if plain in self._nodes or not _guessable(plain) or len(plain) < _SHORTEST_PART:
+        if plain in self._nodes or not _guessable(plain) or len(plain) < _SHORTEST_GUESSED:
             return spares
         for parts, distance in self._like(plain):
             for choice in product(*map(self._translations, parts)):
