@@ -42,11 +42,23 @@ def with_preset(config: Mapping[str, Any], name: str, where: str) -> Config:
     return {**with_method(kept, options.pop("transforms")), **options}
 
 
+def without_teacher(config: Mapping[str, Any]) -> Config:
+    config = {k: copy.deepcopy(v) for k, v in config.items() if not k.startswith(Teach.prefix)}
+    for holder in _with_transforms(config):
+        holder["transforms"] = [x for x in holder.get("transforms") or [] if x != Teach.prefix]
+    return config
+
+
 def with_method(config: Mapping[str, Any], transforms: Sequence[str]) -> Config:
     """With these in place of the plugin's transforms, in every list."""
     config = copy.deepcopy(dict(config))
-    corpora = config["data"].values() if isinstance(config.get("data"), dict) else ()
-    for holder in (config, *(c for c in corpora if isinstance(c, dict) and "transforms" in c)):
+    for holder in _with_transforms(config):
         others = [name for name in holder.get("transforms") or [] if name not in TRANSFORMS]
         holder["transforms"] = [*others, *transforms]
     return config
+
+
+def _with_transforms(config: Config) -> list[Config]:
+    """The config, and each corpus that has a list of its own."""
+    corpora = config["data"].values() if isinstance(config.get("data"), dict) else ()
+    return [config, *(c for c in corpora if isinstance(c, dict) and "transforms" in c)]

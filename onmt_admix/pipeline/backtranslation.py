@@ -19,6 +19,7 @@ from onmt_admix.data.readers.aligned import read_text
 from onmt_admix.host.config.corpus_checks import check_corpora
 from onmt_admix.host.model.conversion import SavedModel
 from onmt_admix.host.text.reading import surely_longer
+from onmt_admix.pipeline.sizing import for_more_pairs
 from onmt_admix.smt import settings
 from onmt_admix.translate import folder
 from onmt_admix.translate.opening import open_translator
@@ -153,7 +154,9 @@ class Backtranslation:
             "data": {**config["data"], name: synthetic},
             "save_model": str(self.out.resolve() / "run/model"),
         }
-        return {**config, **run}
+        targets = [target, *(corpus["path_tgt"] for corpus in real.values())]
+        words = sum(len(line.split()) for path in targets for line in read_lines(path))
+        return for_more_pairs({**config, **run}, lines, lines + pairs, words)
 
 
 def _identifying(model: Path) -> Path:

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,19 +34,22 @@ class Parts:
     reverse: Path | None = None
 
 
-def assemble(parts: Parts, stage: Path) -> None:
+def _assemble(parts: Parts, stage: Path) -> dict[str, Any]:
+    """Returns the neural model's facts."""
     (stage / folder.PHRASES).mkdir()
     for name in phrase_model.FILES:
         shutil.copy(parts.phrases / name, stage / folder.PHRASES)
-    SavedModel(parts.checkpoint).convert(stage / folder.NEURAL)
+    neural = SavedModel(parts.checkpoint)
+    neural.convert(stage / folder.NEURAL)
     if parts.reverse:
         SavedModel(parts.reverse).convert(stage / REVERSE)
+    return neural.facts()
 
 
 def combine(parts: Parts, valid: Sequence[tuple[str, str]], scoring: Scoring, out: Path) -> None:
     """`out` is a model folder of all parts. `choice.json` has each system's validation output."""
     with staging(out) as stage:
-        assemble(parts, stage)
+        facts = _assemble(parts, stage)
         combination = Combination(stage, {}, Search())
         sources, references = map(list, zip(*valid, strict=True))
         tally = Tally(bleu_metric(references, scoring))
@@ -59,7 +63,7 @@ def combine(parts: Parts, valid: Sequence[tuple[str, str]], scoring: Scoring, ou
         totals = {kind: tally.total(texts, references) for kind, texts in outputs.items()}
         kind = max(totals, key=lambda name: float(quality(totals[name])))
         scores = {"validation BLEU": bleu(totals[kind]), "validation chrF": chrf(totals[kind])}
-        facts = {**SavedModel(parts.checkpoint).facts(), "langs": combination.langs}
+        facts = {**facts, "langs": combination.langs}
         facts["scores"] = {name: round(float(value), 2) for name, value in scores.items()}
         weights = dict(zip(FEATURES, tuned(pools, counts).tolist(), strict=True))
         write_lines(stage / CHOICE, [json.dumps(outputs)])

@@ -14,9 +14,11 @@ from onmt_admix.util.files import digest, write_lines
 
 Config = dict[str, Any]
 
-NAME, FORMAT = "experiment.json", 2
+NAME, FORMAT = "experiment.json", 3
 # In a folder of format 1, which had no such file, a config without these options meant false.
 _FORMAT_1_DEFAULTS = {"admix_normal_embeddings": False, "admix_full_beam": False}
+# Before format 3, back-translation changed a config's corpora and nothing else.
+SAME_STEPS = "backtranslation_keeps_steps"
 _DEFAULTS = {name: s["default"] for group in OPTION_GROUPS for _, name, s in group.declared()}
 _NO_EFFECT = ("save_data", "num_workers", "model", "output", "gpu")
 _PATH = re.compile(
@@ -28,14 +30,13 @@ _PATH = re.compile(
 def folder_defaults(out: Path) -> Config:
     """The defaults that hold in an experiment folder in place of today's. Migrates an old one."""
     if not (path := out / NAME).exists():
-        defaults = _FORMAT_1_DEFAULTS if (out / "runs").is_dir() else {}
+        defaults = {**_FORMAT_1_DEFAULTS, SAME_STEPS: True} if (out / "runs").is_dir() else {}
         write_lines(path, [json.dumps({"format": FORMAT, "defaults": defaults})])
     try:
-        if (fields := json.loads(path.read_bytes()))["format"] == FORMAT:
-            return dict(fields["defaults"])
+        fields = json.loads(path.read_bytes())
+        return {**{2: {SAME_STEPS: True}, FORMAT: {}}[fields["format"]], **fields["defaults"]}
     except (ValueError, KeyError, TypeError):
-        pass
-    raise UserError(f"{path} is damaged, or from a newer onmt-admix.")
+        raise UserError(f"{path} is damaged, or from a newer onmt-admix.") from None
 
 
 def fingerprint(config: Mapping[str, Any], defaults: Mapping[str, Any]) -> str:

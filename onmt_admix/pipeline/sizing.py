@@ -7,7 +7,7 @@ from onmt_admix.data.prepared.configs import Options, Training
 from onmt_admix.data.prepared.manifest import DICTIONARY
 from onmt_admix.methods.admix import OPERATIONS
 from onmt_admix.methods.new_pairs import MOST_ALIGNED_PAIRS, Splice, Teach
-from onmt_admix.methods.presets import PRESETS
+from onmt_admix.methods.presets import PRESETS, without_teacher
 
 EPOCHS = 40
 STEPS_PER_ROOT_TOKEN = 25  # a small corpus gets more epochs, since it is given new pairs
@@ -16,6 +16,7 @@ CPU_SECONDS = 4 * 3600  # the longest run that is planned for a machine without 
 # Where the geometric mean of a corpus's pairs and tokens is this, half of the pairs in training are
 # the teacher's. On a larger corpus the pupil outgrows it, and its share falls fast.
 HALF_TAUGHT, MOST_TAUGHT, LEAST_TAUGHT = 38_000, 0.75, 0.3
+PIECES_PER_WORD = 1.5  # where subwords have not been counted
 WITH_PARENT = 0.3  # of the rate and of the steps of a new model
 
 _SMALL = {
@@ -95,11 +96,28 @@ def choose_method(pairs: int, tokens: int, parent: bool) -> Options:
     method = {**PRESETS["recipe"], "transforms": list(OPERATIONS)}
     if pairs <= MOST_ALIGNED_PAIRS:
         method["transforms"].append(Splice.prefix)
-    taught = min(MOST_TAUGHT, 1 / (1 + ((pairs * tokens) ** 0.5 / HALF_TAUGHT) ** 3))
-    if taught >= LEAST_TAUGHT and not parent:
+    if (taught := _taught(pairs, tokens)) and not parent:
         method["transforms"].append(Teach.prefix)
-        method["admix_teach_share"] = round(taught, 2)
+        method["admix_teach_share"] = taught
     return method
+
+
+def _taught(pairs: float, tokens: float) -> float:
+    share = min(MOST_TAUGHT, 1 / (1 + ((pairs * tokens) ** 0.5 / HALF_TAUGHT) ** 3))
+    return round(share, 2) * (share >= LEAST_TAUGHT)
+
+
+def for_more_pairs(config: Options, real: int, pairs: int, words: int) -> Options:
+    """The config, once its `real` pairs have grown to `pairs`, with `words` in their targets.
+
+    In the same steps, a regularised model learns no more from them. And they replace the teacher.
+    """
+    if steps := config.get("train_steps"):
+        config = {**config, "train_steps": round(steps * (pairs / real) ** 0.5)}
+    if "admix_teach_share" not in config:
+        return config
+    share = min(config["admix_teach_share"], _taught(pairs, PIECES_PER_WORD * words))
+    return {**config, "admix_teach_share": share} if share else without_teacher(config)
 
 
 def choose_weights(collections: Mapping[str, int], entries: int) -> dict[str, int]:

@@ -29,8 +29,9 @@ def test_pairs_are_aligned_and_the_config_trains_on_both(project, backtranslate)
     )
     assert [text for text, _ in made] == [src for src, _ in pairs]
     assert sum(a == b for a, b in zip(made, pairs, strict=True)) > 30
-    corpora = yaml.safe_load((project / "bt/train.yaml").read_text())["data"]
-    assert (corpora["main"]["weight"], corpora["synthetic"]["weight"]) == (2, 1)
+    config = yaml.safe_load((project / "bt/train.yaml").read_text())
+    assert [config["data"][name]["weight"] for name in ("main", "synthetic")] == [2, 1]
+    assert config["train_steps"] == round(project.config["train_steps"] * 1.5**0.5) == 5
     assert (
         "Corpus synthetic: AdMix"
         in project.run("onmt_train", "-config", "bt/train.yaml").ok().output

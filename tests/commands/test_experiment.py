@@ -103,11 +103,16 @@ def test_robustness_and_backtranslation(project, experiment):
     assert len(run["noisy_bleu"]) == 4 and run["noisy_bleu"][0] == pytest.approx(
         run["bleu"]["valid"], abs=1
     )
-    corpus = yaml.safe_load((project / "out/runs" / run["folder"] / "train.yaml").read_text())[
-        "data"
-    ]
+    config = yaml.safe_load((project / "out/runs" / run["folder"] / "train.yaml").read_text())
+    corpus = config["data"]
     assert project.lines(corpus["synthetic"]["path_tgt"]) == project.lines("mono")
     assert not any("the" in line.split() for line in project.lines(corpus["synthetic"]["path_src"]))
+
+    project.write("out/experiment.json", '{"format": 2, "defaults": {}}')
+    project.run("onmt_admix", *command, "--monolingual", "mono", "--cores", 1).ok()
+    [old] = results(project)["systems"]["more"]["runs"]
+    same = yaml.safe_load((project / "out/runs" / old["folder"] / "train.yaml").read_text())
+    assert same["data"] == corpus and same["train_steps"] < config["train_steps"]
 
 
 def test_a_combined_system_shares_its_neural_run_and_beats_it(project, experiment):

@@ -225,6 +225,13 @@ def test_the_plan_follows_the_corpus_and_the_machine():
     assert large.steps <= sizing.GPU_STEPS and len(options["transforms"]) == 3
 
 
+def test_synthetic_pairs_lengthen_the_run_and_take_the_teachers_place():
+    config = {**PRESETS["recipe"], "train_steps": 1000, "admix_teach_share": 0.75}
+    small, large = (sizing.for_more_pairs(config, n, 4 * n, 50 * n) for n in (500, 10_000))
+    assert small == {**config, "train_steps": 2000}
+    assert large["transforms"] == config["transforms"][:-1] and "admix_teach_share" not in large
+
+
 @needs_data
 def test_tatoeba(prepare):
     corpus = DATA / "tatoeba" / "cmn.txt"

@@ -12,9 +12,8 @@ from typing import Any
 from tqdm import tqdm
 
 from onmt_admix.data.prepared.manifest import MONOLINGUAL
-from onmt_admix.methods import TRANSFORMS
 from onmt_admix.methods.new_pairs import MOST_ALIGNED_PAIRS, Teach
-from onmt_admix.methods.presets import with_method
+from onmt_admix.methods.presets import with_method, without_teacher
 from onmt_admix.pipeline import sizing
 from onmt_admix.pipeline.backtranslation import Backtranslation
 from onmt_admix.pipeline.build import timing
@@ -29,7 +28,7 @@ from onmt_admix.util.lines import read_lines
 from onmt_admix.util.yaml_files import read_mapping, write_mapping
 
 _REVERSE_STEPS = 0.6  # as a share of the wanted model's
-_SYNTHETIC_PER_REAL, _PIECES_PER_WORD = 4, 1.5
+_SYNTHETIC_PER_REAL = 4
 _FIRST_RUNS = 0.55  # their share of the time, where back-translation follows
 
 
@@ -86,7 +85,9 @@ class NeuralModels:
     def _from_scratch(self, config: Config) -> Config:
         """The parent's shape, with the method and the schedule of a model that has no parent."""
         times = self._site.timing
-        method = sizing.choose_method(times.pairs, round(_PIECES_PER_WORD * times.words), False)
+        method = sizing.choose_method(
+            times.pairs, round(sizing.PIECES_PER_WORD * times.words), False
+        )
         config = {**with_method(config, method.pop("transforms")), **method}
         del config["admix_parent"]
         if not (times.minutes or self._site.corpus.steps):
@@ -186,12 +187,10 @@ class NeuralModels:
 
 def _reverse(config: Config) -> Config:
     """Without a teacher, it tells the combination what the phrase-based system does not know."""
-    ours = [name for name in config["transforms"] if name in TRANSFORMS and name != Teach.prefix]
-    options = {key: value for key, value in config.items() if not key.startswith(Teach.prefix)}
     shorter = {"train_steps": max(2, round(_REVERSE_STEPS * config["train_steps"]))}
     if "admix_minutes" in config:
         shorter["admix_minutes"] = round(0.8 * config["admix_minutes"], 2)
-    return reversed_direction({**with_method(options, ours), **shorter})
+    return reversed_direction({**without_teacher(config), **shorter})
 
 
 def _show_progress(run: Run, training: Future[Any], site: Site) -> None:

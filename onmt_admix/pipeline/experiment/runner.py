@@ -14,7 +14,7 @@ from onmt_admix.host.config.parsing import parse_training, parse_translation
 from onmt_admix.pipeline.backtranslation import Backtranslation
 from onmt_admix.pipeline.combined_run import CombinedRun
 from onmt_admix.pipeline.experiment.grid import Config, Grid, System, reversed_direction
-from onmt_admix.pipeline.identity import fingerprint, folder_defaults
+from onmt_admix.pipeline.identity import SAME_STEPS, fingerprint, folder_defaults
 from onmt_admix.pipeline.machine import Machine, Slot, Stopped
 from onmt_admix.pipeline.neural_run import Run
 from onmt_admix.pipeline.phrase_run import PhraseRun, phrase_config
@@ -155,4 +155,8 @@ class Runner:
             assert grid.monolingual
             job = Backtranslation(model, grid.monolingual, config, folder, beam=5)
             self._machine.call(slot, reverse.folder / "log", Backtranslation.run, job)
-            return {**system.config, "data": read_mapping(folder / "train.yaml")["data"]}
+            grown = read_mapping(folder / "train.yaml")
+        if self._defaults.get(SAME_STEPS):
+            return {**system.config, "data": grown["data"]}
+        del grown["save_model"]  # a run sets its own
+        return grown
