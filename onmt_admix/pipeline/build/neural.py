@@ -48,8 +48,9 @@ class NeuralModels:
         config = self._from_scratch(config) if self._parent else config
         cores, turns = max(1, times.cores // self._runs), 1 if times.cores > 1 else self._runs
         seconds = turns * (times.around_steps(config) + times.steps(config, cores))
-        again = 2 * times.phrases + times.steps(config, times.cores)
-        return seconds + again * bool(self._text)
+        if self._text:
+            seconds += 2 * times.phrases + times.steps(self._grown(config), times.cores)
+        return seconds
 
     def train(
         self, teacher: Path | None, meanwhile: Sequence[Callable[[Slot], object]]
@@ -118,21 +119,20 @@ class NeuralModels:
         }
 
     def _with_synthetic(self, run: Run, model: Path) -> Path:
-        """Train on from `model`, with back-translated text too. Returns the better of the two."""
+        """Train again, with back-translated text too. Returns the better of that and `model`."""
         site, late = self._site, "Back-translation was left out: --minutes left too little time."
         if site.record.once("too late", lambda: self._timing_options(self._config, 0.5) is None):
             site.note(late)
             return model
         site.say("Translating the monolingual text back")
-        config = self._backtranslated(run)
+        config = self._grown({**run.config, "data": self._backtranslated(run)})
         if (
             limits := site.record.once("last run", lambda: self._timing_options(self._config, 1))
         ) is None:
             site.note(late)
             return model
-        again = site.run(
-            {**run.config, **limits, "data": config["data"], "admix_parent": str(model)}
-        )
+        # A budget leaves too few steps to start anew.
+        again = site.run({**config, **limits, "admix_parent": str(model)} if limits else config)
         [second] = self._side_by_side([again], ())
         if site.gain(second, model) <= 0:
             site.note("Back-translation was left out: validation showed no gain from it.")
@@ -140,8 +140,21 @@ class NeuralModels:
         self.forward = again
         return second
 
+    def _synthetic_lines(self) -> range:
+        """Evenly spaced ones of the monolingual text."""
+        pairs, lines = self._site.manifest.pairs, self._site.manifest.extras[MONOLINGUAL].pairs
+        most = _SYNTHETIC_PER_REAL * pairs
+        most = min(most, MOST_ALIGNED_PAIRS - pairs) if pairs < MOST_ALIGNED_PAIRS else most
+        return range(0, lines, max(1, -(-lines // most)))
+
+    def _grown(self, config: Config) -> Config:
+        real, words = self._site.timing.pairs, self._site.timing.words
+        pairs = real + len(self._synthetic_lines())
+        return sizing.for_more_pairs(config, real, pairs, words * pairs // real)
+
     def _backtranslated(self, run: Run) -> Config:
-        site, pairs = self._site, self._site.manifest.pairs
+        """The run's corpora, and the synthetic one."""
+        site = self._site
         systems = [self.reverse] if self.reverse else []
         if site.timing.suits_phrases or not systems:
             config = phrase_config(
@@ -150,10 +163,7 @@ class NeuralModels:
             systems.append(site.phrase_run({**config, "langs": site.langs[::-1]}).train(site.whole))
         backward = max(systems, key=lambda system: site.quality(system, reverse=True))
         text, config_path = run.folder / MONOLINGUAL, run.folder / "forward.yaml"
-        most = _SYNTHETIC_PER_REAL * pairs
-        most = min(most, MOST_ALIGNED_PAIRS - pairs) if pairs < MOST_ALIGNED_PAIRS else most
-        lines = site.manifest.extras[MONOLINGUAL].pairs
-        write_lines(text, islice(read_lines(self._text[0]), 0, None, -(-lines // most)))
+        write_lines(text, islice(read_lines(self._text[0]), 0, None, self._synthetic_lines().step))
         write_mapping(config_path, run.config)
         job = Backtranslation(backward, text, config_path, run.folder / "synthetic", beam=5)
         site.make(job.out / "train.yaml", Backtranslation.run, job)
@@ -161,10 +171,8 @@ class NeuralModels:
         files = {f"path_{side}": str(job.out / f"synthetic.{side}") for side in ("src", "tgt")}
         paths = {**run.config["data"], "synthetic": files}  # the folder may have moved
         return {
-            "data": {
-                name: {**corpus, **paths[name], "weight": corpus.get("weight", 1)}
-                for name, corpus in data.items()
-            }
+            name: {**corpus, **paths[name], "weight": corpus.get("weight", 1)}
+            for name, corpus in data.items()
         }
 
     def _side_by_side(
