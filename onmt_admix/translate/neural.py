@@ -53,6 +53,7 @@ class NeuralTranslator:
             max_input_length=1024,
             max_decoding_length=min(4 * max(map(len, sources), default=0) + 50, 1024),
             disable_unk=True,
+            use_vmap=True,  # if the folder has one
         )
         return [list(map(self._codec.decode, result.hypotheses)) for result in results]
 

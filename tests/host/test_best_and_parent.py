@@ -88,6 +88,23 @@ def test_a_blend_with_the_parent_wins_where_training_has_done_harm(trained, proj
     assert not project.weights("model_best.pt").equal(project.weights("model_step_20.pt"))
 
 
+def test_the_shortlist_holds_all_that_a_model_was_taught_to_write(project):
+    def shortlist(name):
+        return project.checkpoint(name)["onmt_admix"]["shortlist"]
+
+    project.train()
+    first = set(shortlist("model_step_4.pt"))
+    assert first == {"<s>", "</s>", *(word for _, tgt in project.pairs for word in tgt.split())}
+    project.corpus("train", [(tgt, src) for src, tgt in project.pairs])
+    project.train(save_model="child", admix_parent="model_step_4.pt")
+    sources = {word for src, _ in project.pairs for word in src.split()}
+    assert set(shortlist("child_step_4.pt")) == first | sources != first
+    models = ["model_step_4.pt", "child_step_4.pt"]
+    project.run("onmt_average_models", "-models", *models, "-output", "mean.pt").ok()
+    project.train(save_model="next", admix_parent="mean.pt")
+    assert shortlist("mean.pt") is shortlist("next_step_4.pt") is None
+
+
 def test_a_parents_subwords_grow_and_its_embeddings_are_kept(trained, project):
     project.corpus("train", [(f"{s} жираф", f"{t} giraffe") for s, t in project.pairs])
     own = [

@@ -27,7 +27,8 @@ def test_a_checkpoint_alone_translates_the_same_also_averaged_and_released(proje
     project.write("subwords", "\n".join(project.lines("subwords")[:20]))
     for model in ("model_step_40.pt", "mean.pt", "released.pt"):
         assert translate(project, model) == expected
-    assert project.checkpoint("released.pt")["onmt_admix"].keys() <= {"version", "text", "facts"}
+    lasting = {"version", "text", "facts", "shortlist"}
+    assert project.checkpoint("released.pt")["onmt_admix"].keys() <= lasting
     named = ["-config", "config.yaml", "-model", "mean.pt", "-src", "valid.src"]
     project.run("onmt_translate", *named).refused("subwords", "another model")
     (project / "subwords").unlink()

@@ -8,6 +8,8 @@ import pytest
 from projects import BIN, started, wait_for
 
 import onmt_admix
+from onmt_admix.translate.neural import NeuralTranslator
+from onmt_admix.translate.translator import Search
 
 CAT = "Taco ga dribo seeso."
 
@@ -29,6 +31,17 @@ def test_a_model_folder_translates_as_its_checkpoint_does_and_has_a_card(models,
     assert sum(a == b for a, b in pairs if not any(map(str.isdigit, a + b))) > len(pairs) / 2
     card = (model / "README.md").read_text()
     assert "xx to en" in card and "| training pairs | 570 |" in card and "validation" in card
+
+
+def test_the_search_keeps_to_the_shortlist_and_scoring_does_not(model):
+    path = model / "neural/vmap.txt"
+    usual, *copied = path.read_text().splitlines()
+    assert "cat" in usual.split() and "seeso\tseeso" in copied
+    path.write_text(" ".join(piece for piece in usual.split(" ") if piece != "cat"))
+    translator = NeuralTranslator(model / "neural", Search())
+    before = translator.score([CAT], ["The cat."])
+    assert "cat" not in translator.split(translator.translate([CAT])[0][0])
+    assert translator.score([CAT], ["The cat."]) == before
 
 
 @pytest.mark.parametrize("name", ["neural", "phrases"])

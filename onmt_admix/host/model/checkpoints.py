@@ -19,8 +19,9 @@ from onmt_admix.util.lines import StrPath
 
 # The one key that the plugin adds to the host's checkpoint.
 STATE_KEY, STATE_VERSION = "onmt_admix", 2
+SHORTLIST = "shortlist"
 # Its entries that describe the model, and not the state of its training.
-_LASTING = ("text", "facts")
+_LASTING = ("text", "facts", SHORTLIST)
 
 
 def state_of(checkpoint: Checkpoint, path: StrPath) -> dict[str, Any]:

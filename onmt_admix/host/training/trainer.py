@@ -19,6 +19,7 @@ from onmt_admix.host.config import resuming
 from onmt_admix.host.config.earlier_model import vocabularies
 from onmt_admix.host.config.run_setup import Setup
 from onmt_admix.host.model.building import blends, start_model
+from onmt_admix.host.model.checkpoints import SHORTLIST
 from onmt_admix.host.portability import Checkpoint, load
 from onmt_admix.host.training import teacher
 from onmt_admix.host.training.deadline import Deadline
@@ -29,6 +30,7 @@ from onmt_admix.host.training.metrics import merit
 from onmt_admix.host.training.optimiser import build_optimiser
 from onmt_admix.host.training.reporting import Reporter, keep_tensorboard_folder
 from onmt_admix.host.training.saving import save_best, save_step, snapshot
+from onmt_admix.host.training.shortlist import shortlist
 from onmt_admix.host.training.updater import Updater
 from onmt_admix.host.training.validation import validation_batches
 from onmt_admix.methods.no_augment import NoAugment
@@ -63,6 +65,7 @@ class Trainer:
             **dict.fromkeys(taught.data.keys() - opt.data.keys(), NoAugment()),
         }
         self._loader = Loader(taught, self._vocabs, methods, self._seed)
+        self._shortlist = shortlist(taught, methods, self._vocabs, checkpoint)
         self._position, self._best, self._data = Position(), -math.inf, resuming.data_digests(opt)
         self._facts = {
             "pairs": sum(len(line_index(opt.data[c]["path_src"])) for c in setup.methods)
@@ -197,6 +200,7 @@ class Trainer:
             "best": self._best,
             "data": self._data,
             "facts": facts,
+            SHORTLIST: self._shortlist,
             "time": self._deadline.state() if self._options.minutes else None,
         }
         average = self._host.moving_average
