@@ -19,8 +19,7 @@ from onmt_admix.host.training.validation import translated, valid_pairs
 from onmt_admix.util.checkpoint_names import best_path
 
 _SAMPLE, _LONG_ENOUGH = 300, 0.96
-# The bias's change, and alpha.
-_TRIES = [(0.0, 1.0), (-1.0, 1.4), (-2.5, 1.7), (-4.0, 2.0), (-6.0, 2.5), (-8.0, 3.0)]
+_TRIES = [(0.0, 1.0), (-1.0, 1.4), (-2.5, 1.7), (-4.0, 2.0)]  # the bias's change, and alpha
 _SEARCH = ("-beam_size=5", "-admix_full_beam=true", "-batch_type=tokens", "-batch_size=2048")
 
 
