@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from onmt_admix.host.model.checkpoints import SHORTLIST, STATE_KEY, released
+from onmt_admix.host.model.checkpoints import SHORTLIST, STATE_KEY, released, shortlist_of
 from onmt_admix.host.portability import Checkpoint, load
 from onmt_admix.util.errors import UserError
 
@@ -19,7 +19,7 @@ def average(paths: Sequence[str], fp32: bool = False) -> Checkpoint:
     first = load(paths[0])
     if not all(first.get(part) for part in _PARTS):
         raise UserError(f"{paths[0]} does not hold all of a model's weights.")
-    tensors, shortlist = _tensors(first), _shortlist(first)
+    tensors, shortlist = _tensors(first), shortlist_of(first, paths[0])
     # Tied tensors share one sum, and so stay tied in the file.
     owners = {tensor.data_ptr(): name for name, tensor in tensors.items()}
     sums = {name: tensors[name].to(torch.float64, copy=True) for name in owners.values()}
@@ -30,7 +30,7 @@ def average(paths: Sequence[str], fp32: bool = False) -> Checkpoint:
             raise UserError(f"{path} and {paths[0]} differ in vocabulary or model size.")
         for name, total in sums.items():
             total += others[name]
-        shortlist = shortlist if _shortlist(checkpoint) == shortlist else None
+        shortlist = shortlist if shortlist_of(checkpoint, path) == shortlist else None
     means = {
         name: (total / len(paths)).to(torch.float32 if fp32 else tensors[name].dtype)
         for name, total in sums.items()
@@ -45,10 +45,6 @@ def average(paths: Sequence[str], fp32: bool = False) -> Checkpoint:
 
 def _tensors(checkpoint: Checkpoint) -> dict[tuple[str, str], torch.Tensor]:
     return {(part, k): v for part in _PARTS for k, v in (checkpoint.get(part) or {}).items()}
-
-
-def _shortlist(checkpoint: Checkpoint) -> list[str] | None:
-    return checkpoint.get(STATE_KEY, {}).get(SHORTLIST)
 
 
 def _shapes(tensors: dict[tuple[str, str], torch.Tensor]) -> dict[tuple[str, str], torch.Size]:

@@ -31,6 +31,10 @@ def state_of(checkpoint: Checkpoint, path: StrPath) -> dict[str, Any]:
     return state
 
 
+def shortlist_of(checkpoint: Checkpoint, path: StrPath) -> list[str] | None:
+    return state_of(checkpoint, path).get(SHORTLIST)
+
+
 def save(checkpoint: Checkpoint, path: StrPath) -> None:
     """A run's options hold its text model as `_text`, which goes under our key."""
     for part in ("model", "generator"):

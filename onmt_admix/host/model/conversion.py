@@ -10,7 +10,7 @@ from torch import Tensor
 from onmt_admix.data.pieces import is_of_subwords
 from onmt_admix.data.text_model import NAME, TextModel
 from onmt_admix.host import portability
-from onmt_admix.host.model.checkpoints import SHORTLIST, state_of
+from onmt_admix.host.model.checkpoints import shortlist_of, state_of
 from onmt_admix.host.text.text_models import text_model_of
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.files import write_lines
@@ -59,7 +59,7 @@ class SavedModel:
         stored["alpha"] = self.facts().get("alpha", 1.0)
         OpenNMTPyConverter(str(self.path)).convert(str(folder), force=True)
         write_lines(folder / NAME, [json.dumps(stored)])
-        if usual := state_of(self._checkpoint, self.path).get(SHORTLIST):
+        if usual := shortlist_of(self._checkpoint, self.path):
             # CTranslate2 always allows the first line's pieces, and the others where they are read.
             copied = sorted({*self.vocabularies["tgt"]} - {*usual, ""})
             rules = ["\t" + " ".join(usual), *(f"{piece}\t{piece}" for piece in copied)]

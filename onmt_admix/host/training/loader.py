@@ -102,6 +102,7 @@ class Loader:
         self._order = Order(sizes, weights, seed, buckets)
         groups = [self._methods.index(method) for method in self._methods]
         self._numbers: dict[int, np.ndarray] = {}  # by corpus and line: the pair in the splicer
+        self._target_ids: dict[int, np.ndarray] = {}  # by corpus
         self._splicer = self._build_splicer(vocabs)
         # A saved position means the same only while this does.
         self.layout = [seed, sizes, weights, groups, *astuple(buckets), *astuple(self._size)]
@@ -118,6 +119,21 @@ class Loader:
                 yield from batches[start.batch :] if at[:2] == start[:2] else batches
         finally:
             reader.close()
+
+    def target_ids(self, most_pairs: int) -> np.ndarray | None:
+        """Those of all corpora. None if they are too large to read, or their subwords are drawn."""
+        encoders = self._encoders
+        if sum(e.size for e in encoders) > most_pairs or not all(e.repeats for e in encoders):
+            return None
+        for corpus, encoder in enumerate(encoders):
+            if corpus not in self._target_ids:
+                self._encode_all(corpus, encoder)
+        return np.unique(np.concatenate(list(self._target_ids.values())))
+
+    def _encode_all(self, corpus: int, encoder: Encoder) -> Encoded:
+        encoded = encoder(np.arange(encoder.size), 1)
+        self._target_ids[corpus] = np.unique(encoded.tgt.ids)
+        return encoded
 
     def _requests(self, reader: BucketReader, start: Position) -> Iterator[Any]:
         for round_ in range(start.round, 1) if self._opt.single_pass else count(start.round):
@@ -167,7 +183,7 @@ class Loader:
         for corpus, name in enumerate(encoder.name for encoder in self._encoders):
             if Splice.prefix in self._opt.data[name]["transforms"]:
                 encoder = Encoder(name, without_sampling(self._opt), vocabs)
-                part, before = encoder(np.arange(encoder.size), 1), sum(len(p.lines) for p in parts)
+                part, before = self._encode_all(corpus, encoder), sum(len(p.lines) for p in parts)
                 self._numbers[corpus] = np.full(encoder.size, -1)
                 self._numbers[corpus][part.lines] = before + np.arange(len(part.lines))
                 parts += [part] * bool(len(part.lines))

@@ -65,7 +65,7 @@ class Trainer:
             **dict.fromkeys(taught.data.keys() - opt.data.keys(), NoAugment()),
         }
         self._loader = Loader(taught, self._vocabs, methods, self._seed)
-        self._shortlist = shortlist(taught, methods, self._vocabs, checkpoint)
+        self._shortlist = shortlist(opt, self._loader, self._vocabs, checkpoint)
         self._position, self._best, self._data = Position(), -math.inf, resuming.data_digests(opt)
         self._facts = {
             "pairs": sum(len(line_index(opt.data[c]["path_src"])) for c in setup.methods)
