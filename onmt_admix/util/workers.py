@@ -52,4 +52,4 @@ def progress(
     items: Iterable[T], doing: str, unit: str = "pairs", total: int | None = None
 ) -> Iterable[T]:
     """A progress line on standard error, for work that lasts."""
-    return tqdm(items, doing, total, unit=f" {unit}", unit_scale=True, delay=2, mininterval=1)
+    return tqdm(items, doing, total, unit=f" {unit}", delay=2, mininterval=1)

@@ -5,6 +5,7 @@ from projects import assert_same_run
 from stepping import GPU
 
 pytestmark = pytest.mark.skipif(not GPU, reason="no GPU")
+SMALL = {"optim": "muon", "position_encoding": False, "max_relative_positions": 8}
 
 
 @pytest.fixture
@@ -13,7 +14,7 @@ def project(project):
     return project
 
 
-@pytest.mark.parametrize("changes", [{}, {"model_dtype": "fp16"}], ids=str)
+@pytest.mark.parametrize("changes", [{}, {"model_dtype": "fp16"}, SMALL], ids=str)
 def test_a_run_resumes_bit_for_bit(project, changes):
     project.config.update(changes, average_decay=0.01, valid_steps=10, accum_count=[2])
     project.config.update(dropout=[0.1, 0.2], attention_dropout=[0.1, 0], dropout_steps=[0, 30])
@@ -42,9 +43,9 @@ def test_training_follows_the_cpu(project, step, precision):
     assert project.metrics()[1]["ce"] == pytest.approx(project.metrics("cpu")[1]["ce"], rel=0.02)
 
 
-def test_relative_positions_train_without_fusing(project):
-    output = project.train(position_encoding=False, max_relative_positions=4).output
-    assert "step: packed." in output and "without max_relative_positions" in output
+def test_a_long_reach_trains_without_fusing(project):
+    output = project.train(position_encoding=False, max_relative_positions=32).output
+    assert "step: packed." in output and "max_relative_positions of 31" in output
 
 
 def test_weights_that_blow_up_are_not_saved(project):

@@ -40,9 +40,7 @@ def fused(model, dtype=torch.float32):
 
 
 @needs_gpu
-@pytest.mark.parametrize(
-    "changes", [c for c in ALLOWED_OPTIONS if "max_relative_positions" not in c], ids=str
-)
+@pytest.mark.parametrize("changes", ALLOWED_OPTIONS, ids=str)
 def test_each_allowed_option_agrees_when_run_and_when_replayed(project, changes):
     model = host_model(project, **changes)
     graphed = fused(model)
@@ -58,20 +56,23 @@ def test_each_kind_of_loss_agrees(project, name):
     assert_agrees(fused(model), model, make_plan(model, METHODS[name](), SHORT))
 
 
-def test_several_tiles_blocks_and_chunks_agree(project, monkeypatch):
+@pytest.mark.parametrize("reach", [0, 8, 31])
+def test_several_tiles_blocks_and_chunks_agree(project, monkeypatch, reach):
     monkeypatch.setattr(loss, "BLOCK", 32)
     monkeypatch.setattr(step, "_LOGITS", 5000)
-    model = host_model(project, layers=1, hidden_size=24, word_vec_size=24)
+    positions = {"position_encoding": not reach, "max_relative_positions": reach}
+    model = host_model(project, layers=1, hidden_size=24, word_vec_size=24, **positions)
     plan = make_plan(model, AdMix(mixed_ce=True), [(70, 34), (33, 3), (25, 24)])
     assert_agrees(fused(model), model, plan)
 
 
 @needs_gpu
 @pytest.mark.parametrize(("dtype", "error"), [(torch.bfloat16, 0.08), (torch.float16, 0.02)])
-@pytest.mark.parametrize("heads", [1, 2, 4])
-def test_low_precision_stays_close(project, dtype, error, heads):
+@pytest.mark.parametrize(("heads", "reach"), [(1, 0), (2, 0), (4, 0), (4, 8)])
+def test_low_precision_stays_close(project, dtype, error, heads, reach):
     sizes = {"hidden_size": 128, "word_vec_size": 128, "heads": heads, "param_init": 0.1}
-    model = host_model(project, pos_ffn_activation_fn="gelu", **sizes)
+    positions = {"position_encoding": not reach, "max_relative_positions": reach}
+    model = host_model(project, pos_ffn_activation_fn="gelu", **sizes, **positions)
     graphed = fused(model, dtype)
     for seed in range(2):
         plan = make_plan(model, AdMix(), [*RAGGED, (150, 90), (40, 130)], seed)

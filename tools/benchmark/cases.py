@@ -52,6 +52,7 @@ class Shape:
     heads: int
     dropout: float
     vocabulary: int
+    gpu_batch: int = 4096
 
     def flops_per_token(self, src_per_tgt: float) -> float:
         """Of one branch's linear layers, forward and backward, per target token."""
@@ -63,8 +64,8 @@ class Shape:
 
 SHAPES = [
     Shape("4+4, 128/256", 4, 128, 256, 4, 0.3, 10_000),
-    Shape("De-En", 6, 512, 1024, 4, 0.3, 10_000),
-    Shape("En-De", 6, 512, 2048, 8, 0.1, 32_000),
+    Shape("De-En", 6, 512, 1024, 4, 0.3, 10_000, 8192),
+    Shape("En-De", 6, 512, 2048, 8, 0.1, 32_000, 8192),
 ]
 
 

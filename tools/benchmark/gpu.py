@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from importlib.metadata import version
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ STOCKS = [
 ]
 ADMIX = Trainer("AdMix, bf16", PACKED.options)
 TRAINERS = [*STOCKS, ADMIX, Trainer("`no_augment`, bf16", PLAIN.options), EOLE]
-REPORT_EVERY, WARM_REPORTS = 10, 6
+REPORT_EVERY, FULL_SPEED = 10, 0.9
 Results = dict[str, Any]
 
 
@@ -44,15 +44,16 @@ class Case:
     process: Watched
     first_report: float = 0.0
 
-    def warm_up(self) -> None:
-        self.first_report = list(islice(self.process.steps, WARM_REPORTS))[0].seconds
+    def start(self) -> None:
+        self.first_report = next(self.process.steps).seconds
         self.process.suspend()
 
     def measure(self, seconds: float) -> Results:
-        self.process.resume()
-        self._steps_for(seconds / 4)
-        steps = self._steps_for(seconds)
+        waited = self.process.resume() - self.first_report
+        early = self._steps_for(seconds)
+        steps = [early[-1], *self._steps_for(seconds)]
         rate = REPORT_EVERY * tokens_per_second(steps)
+        fast = _first_at_speed(early + steps[1:], FULL_SPEED * tokens_per_second(steps))
         print(
             f"{self.shape.name}, {self.corpus.name}, {self.trainer.name}: {rate:.0f}",
             file=sys.stderr,
@@ -67,13 +68,23 @@ class Case:
             "src_per_tgt": round(src_per_tgt(steps), 3),
             "gpu_mb": memory,
             "seconds_to_first_report": round(self.first_report, 1),
+            "seconds_to_full_speed": round(fast.seconds - waited, 1),
         }
 
     def _steps_for(self, seconds: float) -> list[Step]:
-        steps, end = [], time.perf_counter() + seconds
-        while len(steps) < 2 or time.perf_counter() < end:
+        steps, end = list[Step](), time.perf_counter() + seconds
+        while not steps or time.perf_counter() < end:
             steps.append(next(self.process.steps))
         return steps
+
+
+def _first_at_speed(steps: list[Step], rate: float) -> Step:
+    """The first report after which a whole second has this rate."""
+    for i, first in enumerate(steps[:-1]):
+        later = (j for j in range(i, len(steps)) if steps[j].seconds >= first.seconds + 1)
+        if tokens_per_second(steps[i : next(later, len(steps)) + 1]) >= rate:
+            return first
+    return steps[-1]
 
 
 def _gpu_megabytes(pid: int) -> int:
@@ -93,12 +104,15 @@ def measure(corpora: list[Corpus], folder: Path, seconds: float) -> Results:
             cases = []
             for number, trainer in enumerate(TRAINERS):
                 (own := folder / str(number)).mkdir(exist_ok=True)
-                line = command(trainer, shape, corpus, own, REPORT_EVERY, **options)
+                size = shape.gpu_batch
+                line = command(
+                    trainer, shape, corpus, own, REPORT_EVERY, batch_size=size, **options
+                )
                 process = Watched(line, {**trainer.environment, **cold})
                 stack.callback(process.close)
                 cases.append(Case(shape, corpus, trainer, process))
             with ThreadPoolExecutor(len(cases)) as pool:
-                list(pool.map(Case.warm_up, cases))
+                list(pool.map(Case.start, cases))
             runs += [case.measure(seconds) for case in cases]
     packages = {name: version(name) for name in ("torch", "triton", "OpenNMT-py")}
     return {
@@ -138,7 +152,7 @@ def section(results: Results, data: Path) -> list[str]:
     for title, cell in {
         "target tokens per second": "{tokens_per_second:,} ({ratio:.2f}×)",
         "GPU memory, MB": "{gpu_mb:,}",
-        "seconds to the first report": "{seconds_to_first_report:.0f}",
+        "seconds to full speed": "{seconds_to_full_speed:.0f}",
     }.items():
         rows = [
             [t.name]

@@ -68,8 +68,9 @@ class Bench:
 
     def kernels(self) -> list[str]:
         """On a GPU if there is one."""
-        lines, cards = [], {"gpu_ranks": [0]} if torch.cuda.is_available() else {}
+        lines, gpu = [], torch.cuda.is_available()
         for shape in SHAPES:
+            cards = {"gpu_ranks": [0], "batch_size": shape.gpu_batch} if gpu else {}
             line = command(PACKED, shape, self.corpora[0], self.folder, **cards)
             times = inside.kernels(line, 20 if cards else 1)
             rows = [[f"`{name[:70]}`", f"{x / 1000:.2f}"] for name, x in times.most_common(15)]

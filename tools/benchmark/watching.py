@@ -48,8 +48,10 @@ class Watched:
     def suspend(self) -> None:
         os.killpg(self.pid, signal.SIGSTOP)
 
-    def resume(self) -> None:
+    def resume(self) -> float:
+        """Returns the time, as steps have it."""
         os.killpg(self.pid, signal.SIGCONT)
+        return time.perf_counter() - self._start
 
     def close(self) -> None:
         if self._process.returncode is None:

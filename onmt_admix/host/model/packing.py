@@ -36,8 +36,8 @@ def obstacle_to_packing(opt: Namespace) -> str | None:
 
 def obstacle_to_fusing(opt: Namespace) -> str | None:
     """For a model that the packed step covers."""
-    if opt.max_relative_positions:
-        return "a model without max_relative_positions."
+    if opt.max_relative_positions > 31:
+        return "max_relative_positions of 31 or less."
     if opt.dec_hid_size > 128 * opt.heads:
         return "heads of size 128 or less."
     return lacks_for_fusing(torch.device("cuda"))

@@ -56,13 +56,19 @@ class Graphs:
         with torch.cuda.stream(self._stream):
             output = function(*inputs)
         self._stream.synchronize()
+        torch.cuda.empty_cache()
         return output
 
     def _capture(self, function: Callable[..., Tensor], inputs: list[list[Tensor]]) -> _Graph:
+        """Not by `torch.cuda.graph`, which empties the allocator's caches each time."""
         graph = torch.cuda.CUDAGraph()
-        with (
-            torch.compiler.set_stance("eager_on_recompile"),  # the compiler cannot run in a capture
-            torch.cuda.graph(graph, self._pool, self._stream, capture_error_mode="thread_local"),
-        ):
-            output = function(*inputs)
+        torch.cuda.synchronize(self._device)  # a capture resets the random state of running graphs
+        # The compiler cannot run in a capture.
+        with torch.compiler.set_stance("eager_on_recompile"), torch.cuda.stream(self._stream):
+            graph.capture_begin(self._pool, capture_error_mode="thread_local")
+            try:
+                output = function(*inputs)
+            finally:
+                graph.capture_end()
+        self._stream.synchronize()
         return _Graph(graph, inputs, output)

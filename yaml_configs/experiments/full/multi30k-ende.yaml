@@ -2,6 +2,8 @@
 corpus: data/multi30k
 config: yaml_configs/multi30k_admix.yaml
 average: 10
+base: {batch_size: 8192, accum_count: [1], valid_steps: 2000}
+translate: {batch_size: 16384}
 splits: [valid, test]
 seeds: [1, 2, 3]
 systems:
