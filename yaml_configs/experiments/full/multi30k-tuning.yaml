@@ -11,7 +11,7 @@ systems:
   baseline: {preset: baseline}
   AdMix 0.2: {preset: paper, dropout: [0.2]}
   AdMix 0.1: {preset: paper, dropout: [0.1]}
-  AdMix 0.2 long: {preset: paper, dropout: [0.2], train_steps: 14000}
+  AdMix 0.2 long: {preset: paper, dropout: [0.2], train_steps: 12000}
   recipe 0.2: &recipe
     preset: recipe
     method: [admix_replace, admix_swap, admix_drop, admix_splice]
@@ -21,7 +21,6 @@ systems:
     decay_method: linear
     learning_rate: 0.006
     warmup_steps: 300
-  recipe 0.3: {<<: *recipe, dropout: [0.3]}
   recipe wide:
     {<<: *recipe, dropout: [0.3], hidden_size: 256, word_vec_size: 256, transformer_ff: 512,
      learning_rate: 0.004, train_steps: 6000}
