@@ -42,10 +42,11 @@ def with_preset(config: Mapping[str, Any], name: str, where: str) -> Config:
     return {**with_method(kept, options.pop("transforms")), **options}
 
 
-def without_teacher(config: Mapping[str, Any]) -> Config:
-    config = {k: copy.deepcopy(v) for k, v in config.items() if not k.startswith(Teach.prefix)}
+def without(name: str, config: Mapping[str, Any]) -> Config:
+    """Without this transform and its options."""
+    config = {k: copy.deepcopy(v) for k, v in config.items() if not k.startswith(name)}
     for holder in _with_transforms(config):
-        holder["transforms"] = [x for x in holder.get("transforms") or [] if x != Teach.prefix]
+        holder["transforms"] = [x for x in holder.get("transforms") or [] if x != name]
     return config
 
 

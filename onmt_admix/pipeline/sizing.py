@@ -7,7 +7,7 @@ from onmt_admix.data.prepared.configs import Options, Training
 from onmt_admix.data.prepared.manifest import DICTIONARY
 from onmt_admix.methods.admix import OPERATIONS
 from onmt_admix.methods.new_pairs import MOST_ALIGNED_PAIRS, Splice, Teach
-from onmt_admix.methods.presets import PRESETS, without_teacher
+from onmt_admix.methods.presets import PRESETS, without
 
 EPOCHS = 40
 STEPS_PER_ROOT_TOKEN = 25  # a small corpus gets more epochs, since it is given new pairs
@@ -117,7 +117,7 @@ def for_more_pairs(config: Options, real: int, pairs: int, words: int) -> Option
     if "admix_teach_share" not in config:
         return config
     share = min(config["admix_teach_share"], _taught(pairs, PIECES_PER_WORD * words))
-    return {**config, "admix_teach_share": share} if share else without_teacher(config)
+    return {**config, "admix_teach_share": share} if share else without(Teach.prefix, config)
 
 
 def choose_weights(collections: Mapping[str, int], entries: int) -> dict[str, int]:

@@ -12,8 +12,8 @@ from typing import Any
 from tqdm import tqdm
 
 from onmt_admix.data.prepared.manifest import MONOLINGUAL
-from onmt_admix.methods.new_pairs import MOST_ALIGNED_PAIRS, Teach
-from onmt_admix.methods.presets import with_method, without_teacher
+from onmt_admix.methods.new_pairs import MOST_ALIGNED_PAIRS, Splice, Teach
+from onmt_admix.methods.presets import with_method, without
 from onmt_admix.pipeline import sizing
 from onmt_admix.pipeline.backtranslation import Backtranslation
 from onmt_admix.pipeline.build import timing
@@ -28,6 +28,7 @@ from onmt_admix.util.lines import read_lines
 from onmt_admix.util.yaml_files import read_mapping, write_mapping
 
 _REVERSE_STEPS = 0.6  # as a share of the wanted model's
+_ALIGNING = 0.25  # the most of a run's time that it may take
 _SYNTHETIC_PER_REAL = 4
 _FIRST_RUNS = 0.55  # their share of the time, where back-translation follows
 
@@ -70,11 +71,15 @@ class NeuralModels:
             wanted = teacher and "admix_teach_share" in config
             return {**config, "admix_teach_model": str(teacher)} if wanted else config
 
-        runs = [site.run(taught(config))]
+        configs = [taught(config)]
         if self._parent:
-            runs.append(site.run(taught(self._from_scratch(config))))
+            configs.append(taught(self._from_scratch(config)))
         elif self._reverses:
-            runs.append(site.run(_reverse(config)))
+            configs.append(_reverse(config))
+        if site.timing.aligning > _ALIGNING * 60 * config.get("admix_minutes", float("inf")):
+            site.note("Splicing was left out: --minutes left too little time to align the words.")
+            configs = [without(Splice.prefix, config) for config in configs]
+        runs = list(map(site.run, configs))
         models = self._side_by_side(runs, meanwhile)
         self.forward, best = runs[0], models[0]
         if self._parent and site.gain(best, models[1]) <= 0:
@@ -188,8 +193,10 @@ class NeuralModels:
         with ThreadPoolExecutor(min(len(runs), site.machine.size)) as pool:
             tasks: list[Any] = [*(partial(run.train, average=1) for run in runs), *meanwhile]
             futures = [pool.submit(in_slot, task) for task in tasks]
-            longest = int(self._parent and len(runs) > 1)
-            _show_progress(runs[longest], futures[longest], site)
+            # Side by side, the longer run stands for both. On one core they take turns.
+            second_first = self._parent and site.machine.size > 1
+            for i in sorted(range(len(runs)), reverse=second_first):
+                _show_progress(runs[i], futures[i], site)
             return [future.result() for future in futures][: len(runs)]
 
 
@@ -198,7 +205,7 @@ def _reverse(config: Config) -> Config:
     shorter = {"train_steps": max(2, round(_REVERSE_STEPS * config["train_steps"]))}
     if "admix_minutes" in config:
         shorter["admix_minutes"] = round(0.8 * config["admix_minutes"], 2)
-    return reversed_direction({**without_teacher(config), **shorter})
+    return reversed_direction({**without(Teach.prefix, config), **shorter})
 
 
 def _show_progress(run: Run, training: Future[Any], site: Site) -> None:

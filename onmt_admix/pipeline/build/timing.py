@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from onmt_admix.methods.new_pairs import MOST_ALIGNED_PAIRS, Splice
 from onmt_admix.pipeline.sizing import SIZES
 from onmt_admix.smt.training import MAX_TUNING_PAIRS
 
@@ -11,6 +12,7 @@ MOST_PAIRS, MOST_WORDS = 100_000, 2_000_000
 LEAST_NEURAL_SECONDS = 60  # of steps
 STRETCH = 3  # a budget may make the neural run so many times as long as it would be
 _ESTIMATED, _TUNED, _COMBINED = 3500, 300, 300  # words per second
+_ALIGNED = 15_000  # the same, on any number of cores
 _START, _TEACHER, _GPU_STEP = 45, 110, 0.02  # seconds
 _FEWEST_SCORED = 100
 
@@ -40,7 +42,7 @@ class Timing:
 
     @property
     def phrases(self) -> float:
-        """Seconds, as are the next three."""
+        """Seconds, as are the next four."""
         tuning = min(self.valid, self.scored) * self.length / self._rate(_TUNED)
         return self.suits_phrases * (10 + self.words / self._rate(_ESTIMATED) + tuning)
 
@@ -49,8 +51,13 @@ class Timing:
         sentences = min(self.valid, self.scored) + min(self.test, self.scored)
         return 15 + sentences * self.length / self._rate(_COMBINED)
 
+    @property
+    def aligning(self) -> float:
+        return (self.pairs <= MOST_ALIGNED_PAIRS) * self.words / _ALIGNED
+
     def around_steps(self, config: dict[str, Any]) -> float:
-        return _START + _TEACHER * ("admix_teach_share" in config)
+        aligning = self.aligning * (Splice.prefix in config.get("transforms", ()))
+        return _START + aligning + _TEACHER * ("admix_teach_share" in config)
 
     def steps(self, config: dict[str, Any], cores: int) -> float:
         if self.gpu:
