@@ -22,10 +22,19 @@ PATCHED = {
 }
 
 
+def limit_spinning() -> None:
+    """Beside one busy program, threads that spin for long starve the one that they wait for.
+
+    OpenMP reads this when torch is imported.
+    """
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
+
 class _Loader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         import warnings
 
+        limit_spinning()
         # The host would open every command with six of these, which no user can act on.
         warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.", FutureWarning, r"onmt\.")
         exec(super().get_code(self.name) or "", vars(module))

@@ -9,6 +9,7 @@ import sys
 from importlib import import_module
 from importlib.metadata import version
 
+from onmt_admix._hook import limit_spinning
 from onmt_admix.util.errors import exit_on_user_error
 from onmt_admix.util.processes import exit_on_stop_signal
 
@@ -29,6 +30,7 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    limit_spinning()
     try:
         _run(sys.argv[1:] if argv is None else argv)
     except ModuleNotFoundError as error:
