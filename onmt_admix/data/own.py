@@ -4,7 +4,7 @@ import pickle
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import batched, chain
 from pathlib import Path
 
 from onmt_admix.data.cleaning import MAX_CHARACTERS, LeftOut, essence
@@ -14,7 +14,7 @@ from onmt_admix.data.prepared.manifest import DICTIONARY, MONOLINGUAL
 from onmt_admix.data.readers.formats import read_pairs, read_side
 from onmt_admix.data.readers.pairs import Layout, Pair
 from onmt_admix.util.errors import UserError
-from onmt_admix.util.workers import chunked, progress
+from onmt_admix.util.workers import progress
 
 MAX_VALID_PAIRS, VALID_SHARE = 2000, 20
 
@@ -82,7 +82,7 @@ class _Spool:
     def __init__(self, pairs: Iterable[Pair], path: Path):
         self._path, self._chunks, self.size = path, 0, 0
         with open(path, "wb") as file:
-            for chunk in chunked(pairs, 10_000):
+            for chunk in batched(pairs, 10_000):
                 pickle.dump(list(zip(*chunk, strict=True)), file)
                 self._chunks, self.size = self._chunks + 1, self.size + len(chunk)
 

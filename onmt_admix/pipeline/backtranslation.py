@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,6 @@ from onmt_admix.translate.translator import Search, Translator, best
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.files import digest, locked, write_lines
 from onmt_admix.util.lines import read_lines
-from onmt_admix.util.workers import chunked
 from onmt_admix.util.yaml_files import write_mapping
 
 # Lines between two writes. A resumed run redoes a torn block, so that its batches are the same.
@@ -123,7 +122,7 @@ class Backtranslation:
         done = _keep_whole_blocks(partial)
         lines = islice(read_lines(text), done, None)
         with partial.open("ab") as file, tqdm(total=total, initial=done, unit=" lines") as progress:
-            for block in chunked(lines, _BLOCK):
+            for block in batched(lines, _BLOCK):
                 file.write("".join(f"{line}\n" for line in best(translator, block)).encode())
                 file.flush()
                 progress.update(len(block))

@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,6 @@ from onmt_admix.translate.combination import FEATURES, REVERSE, Combination
 from onmt_admix.translate.translator import Search, best
 from onmt_admix.util.files import write_lines
 from onmt_admix.util.staging import publish, staging
-from onmt_admix.util.workers import chunked
 
 CHOICE = "choice.json"
 _FOLDS = 5
@@ -53,7 +53,7 @@ def combine(parts: Parts, valid: Sequence[tuple[str, str]], scoring: Scoring, ou
         combination = Combination(stage, {}, Search())
         sources, references = map(list, zip(*valid, strict=True))
         tally = Tally(bleu_metric(references, scoring))
-        pools = [pool for block in chunked(sources, 200) for pool in combination.candidates(block)]
+        pools = [pool for block in batched(sources, 200) for pool in combination.candidates(block)]
         counts = [tally(pool.texts, [text]) for pool, text in zip(pools, references, strict=True)]
         outputs = {
             folder.PHRASES: [pool.texts[0] for pool in pools],

@@ -4,7 +4,7 @@ They import what they need themselves: `Machine.call` runs each in a process of 
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 
 from onmt_admix.smt import settings
@@ -15,7 +15,7 @@ from onmt_admix.util.errors import UserError
 from onmt_admix.util.files import write_lines
 from onmt_admix.util.lines import read_lines
 from onmt_admix.util.staging import publish, staging
-from onmt_admix.util.workers import chunked, progress
+from onmt_admix.util.workers import progress
 
 _BLOCK = 8192  # lines
 
@@ -74,5 +74,5 @@ def translate(
 
 
 def translate_lines(translator: Translator, lines: Iterable[str], output: Path) -> None:
-    texts = (text for block in chunked(lines, _BLOCK) for text in best(translator, block))
+    texts = (text for block in batched(lines, _BLOCK) for text in best(translator, block))
     write_lines(output, progress(texts, "Translating", "lines"))

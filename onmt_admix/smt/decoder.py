@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import chain, pairwise
+from itertools import batched, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from onmt_admix.smt.ngrams import END, START
 from onmt_admix.smt.paths import best_translations
 from onmt_admix.smt.search import LONGEST_JUMP
 from onmt_admix.smt.words import split_source, split_target
-from onmt_admix.util.workers import chunked
 
 # Future costs take time in the square of the length, so a longer line is translated in pieces.
 PIECE_WORDS = 200
@@ -36,9 +35,9 @@ class Decoder:
 
     def candidates(self, lines: Sequence[str], wanted: int) -> list[Candidates]:
         words = self._tables.words
-        pieces = [list(chunked(split_source(line, words.raw), PIECE_WORDS)) for line in lines]
+        pieces = [list(batched(split_source(line, words.raw), PIECE_WORDS)) for line in lines]
         with ThreadPoolExecutor(self._cores) as pool:
-            tasks = chunked(chain.from_iterable(pieces), _PIECES_PER_TASK)
+            tasks = batched(chain.from_iterable(pieces), _PIECES_PER_TASK)
             found = chain.from_iterable(pool.map(partial(self._search, wanted), tasks))
             results = []
             for line, parts in zip(lines, pieces, strict=True):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 
 from onmt_admix.data.made_up import MadeUp
 from onmt_admix.smt.decoder import Decoder
 from onmt_admix.smt.model import Model
 from onmt_admix.smt.words import join, split_target
-from onmt_admix.util.workers import chunked
 
 _BEAM = 4  # three times as fast as the default
 
@@ -20,5 +20,5 @@ def lessons(
     more = [word for entry in entries for word in split_target(entry, raw)]
     made_up = MadeUp([words for line in sources if (words := split_target(line, raw))], more)
     decoder = Decoder(replace(teacher, settings=replace(teacher.settings, beam=_BEAM)), cores)
-    for lines in chunked((join(made_up.sentence(), raw) for _ in range(count)), 2000):
+    for lines in batched((join(made_up.sentence(), raw) for _ in range(count)), 2000):
         yield from zip(lines, (c.texts[0] for c in decoder.candidates(lines, 1)), strict=True)

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from sacrebleu.metrics import CHRF
 
@@ -18,10 +17,8 @@ from onmt_admix.smt.tuning import Tuning
 
 MAX_TUNING_PAIRS = 2000
 
-T = TypeVar("T")
 
-
-def tuning_sample(valid: Sequence[T], most: int = MAX_TUNING_PAIRS) -> list[T]:
+def tuning_sample[T](valid: Sequence[T], most: int = MAX_TUNING_PAIRS) -> list[T]:
     count = min(len(valid), most)
     return [valid[n * len(valid) // count] for n in range(count)]
 

@@ -1,6 +1,7 @@
 """The two systems together: the candidates of both in one pool, scored by all models."""
 
 from collections.abc import Mapping, Sequence
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,6 @@ from onmt_admix.translate import folder
 from onmt_admix.translate.neural import NeuralTranslator
 from onmt_admix.translate.phrases import PhraseTranslator
 from onmt_admix.translate.translator import Search
-from onmt_admix.util.workers import chunked
 
 REVERSE = "reverse"
 FEATURES = (
@@ -46,7 +46,7 @@ class Combination:
     def translate(self, sentences: Sequence[str], n_best: int = 1) -> list[list[str]]:
         return [
             [texts[n] for n in np.argsort(-features @ self.weights, kind="stable")[:n_best]]
-            for block in chunked(sentences, _BLOCK)
+            for block in batched(sentences, _BLOCK)
             for texts, features in self.candidates(block)
         ]
 

@@ -8,12 +8,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.lines import StrPath, is_gzip
-
-T = TypeVar("T")
 
 
 def require_file(path: Any, option: str, advice: str = "") -> None:
@@ -88,7 +86,7 @@ def locked(path: Path, refusal: str) -> Iterator[None]:
         lock.release()
 
 
-def once_per_version(read: Callable[[str], T]) -> Callable[[StrPath], T]:
+def once_per_version[T](read: Callable[[str], T]) -> Callable[[StrPath], T]:
     """Remember what `read` makes of a file, until the file changes."""
     cached = functools.cache(lambda path, *version: read(path))
 

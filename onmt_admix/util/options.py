@@ -4,10 +4,9 @@ import math
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self
 
 Parser = Callable[[str], Any]
-T = TypeVar("T", bound="Options")
 
 
 def _parser(convert: Parser, accept: Callable[[Any], bool], wanted: str) -> Parser:
@@ -61,5 +60,5 @@ class Options:
                 yield item.name, name, {"default": item.default, **item.metadata}
 
     @classmethod
-    def read(cls: type[T], values: Mapping[str, Any], **others: Any) -> T:
+    def read(cls, values: Mapping[str, Any], **others: Any) -> Self:
         return cls(**{attribute: values[name] for attribute, name, _ in cls.declared()}, **others)

@@ -5,15 +5,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from itertools import islice
-from typing import TypeVar
 
 from tqdm import tqdm
 
 from onmt_admix.util.processes import cores, follow_parent, stop_signals_held
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 @contextmanager
@@ -31,13 +26,7 @@ def start_pool(workers: int | None = None) -> Iterator[Executor]:
             raise
 
 
-def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    stream = iter(items)
-    while chunk := list(islice(stream, size)):
-        yield chunk
-
-
-def map_ahead(pool: Executor, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def map_ahead[T, R](pool: Executor, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`pool.map`, except that it does not read the whole input first."""
     pending: deque[Future[R]] = deque()
     for item in items:
@@ -48,7 +37,7 @@ def map_ahead(pool: Executor, function: Callable[[T], R], items: Iterable[T]) ->
         yield future.result()
 
 
-def progress(
+def progress[T](
     items: Iterable[T], doing: str, unit: str = "pairs", total: int | None = None
 ) -> Iterable[T]:
     """A progress line on standard error, for work that lasts."""

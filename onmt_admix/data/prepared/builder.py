@@ -8,6 +8,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from onmt_admix.data.prepared.reading import STEP_OPTIONS
 from onmt_admix.data.readers.aligned import Row
 from onmt_admix.util.files import write_lines
 from onmt_admix.util.staging import publish, staging
-from onmt_admix.util.workers import chunked, map_ahead, start_pool
+from onmt_admix.util.workers import map_ahead, start_pool
 from onmt_admix.util.yaml_files import write_mapping
 
 CHUNK_PAIRS = 50_000
@@ -64,7 +65,7 @@ class Builder:
         """Yield each chunk's text, column by column, once it is written."""
         (src, tgt), pairs = self.langs, 0
         source, references = f"{name}.{src}" * (name != MONOLINGUAL), [f"{name}.{tgt}"]
-        for chunk in chunked(rows, CHUNK_PAIRS):
+        for chunk in batched(rows, CHUNK_PAIRS):
             references[1:] = [f"{name}.ref{n}.{tgt}" for n in range(2, len(chunk[0]))]
             texts = [subwords.without_marks("\n".join(x)) + "\n" for x in zip(*chunk, strict=True)]
             for file_name, text in zip(filter(None, [source, *references]), texts, strict=True):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from itertools import chain
+from itertools import batched, chain
 from pathlib import Path
 
 import pooch
@@ -17,7 +17,7 @@ from onmt_admix.data.published import download
 from onmt_admix.data.published.recipes import Recipe
 from onmt_admix.data.readers.aligned import Row, read_aligned, read_text
 from onmt_admix.data.readers.pairs import Pair
-from onmt_admix.util.workers import chunked, map_ahead, progress
+from onmt_admix.util.workers import map_ahead, progress
 
 TED_METADATA = re.compile("<(?:url|talkid|keywords)>")
 TED_TAGS = re.compile("</?(?:title|description)>")
@@ -81,7 +81,7 @@ def _tokenized(
     elif recipe.ted:
         rows = (tuple(line.replace("’", "'") for line in row) for row in rows)
     tokenize = partial(recipe.words.split_rows, recipe.langs)
-    return chain.from_iterable(map_ahead(pool, tokenize, chunked(rows, 1000)))
+    return chain.from_iterable(map_ahead(pool, tokenize, batched(rows, 1000)))
 
 
 def _within_limits(rows: Iterable[Row], recipe: Recipe, left_out: LeftOut) -> Iterator[Row]:

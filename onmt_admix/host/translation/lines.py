@@ -3,7 +3,7 @@
 import io
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from itertools import islice, repeat
+from itertools import batched, repeat
 from types import SimpleNamespace
 from typing import Any
 
@@ -60,7 +60,7 @@ class LineTranslator:
         """A blank line, or one that a transform filters out, gives blank translations."""
         lines = enumerate(zip(sources, targets or repeat(None), strict=False), 1)
         blank = [0.0] * self._opt.n_best, [""] * self._opt.n_best
-        while block := list(islice(lines, _BLOCK)):
+        for block in batched(lines, _BLOCK):
             done = self._translate_block(name, [(n, src, tgt) for n, (src, tgt) in block if src])
             yield from (done.get(number, blank) for number, _ in block)
         if self._cut:

@@ -5,13 +5,11 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from onmt_admix.pipeline.prepare import OwnCorpus
 from onmt_admix.util.errors import UserError
 from onmt_admix.util.files import digest, write_lines
-
-T = TypeVar("T")
 
 NAME, FORMAT = "build.json", 1
 
@@ -46,7 +44,7 @@ class Record:
     def seconds_left(self) -> float:
         return 60 * self.minutes - self.seconds if self.minutes else float("inf")
 
-    def once(self, name: str, decide: Callable[[], T]) -> T:
+    def once[T](self, name: str, decide: Callable[[], T]) -> T:
         """A choice that a later start must not make anew."""
         if name not in self._decided:
             self._decided[name] = decide()
