@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,7 @@ def source(tmp_path):
     folder = tmp_path / "source"
     for name in ("onmt_admix", "tools"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("setup.cfg", "pyproject.toml", "MANIFEST.in", "README.md"):
+    for name in ("pyproject.toml", "MANIFEST.in", "README.md"):
         shutil.copy(ROOT / name, folder)
     git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for step in (["init"], ["add", "."], ["commit", "-m", "test"]):
@@ -52,6 +53,16 @@ def test_onmt_train_finds_the_transforms_until_uninstalled(project, source, way)
     call(*pip, "uninstall", "-y", "onmt-admix")
     assert [path.name for path in site.iterdir() if path.name != "__pycache__"] == ["host.pth"]
     assert "invalid choice: 'admix_replace'" in call(*train, check=False).stderr
+
+
+def test_a_build_beside_another_setuptools_plugin_has_the_hook(project, source):
+    """As on a cluster with no network, where the build cannot have an environment of its own."""
+    venv.create(project / "env")
+    pip = [sys.executable, "-m", "pip", "--python", project / "env/bin/python"]
+    call(*pip, "install", "setuptools", "scikit-build-core")
+    call(*pip, "wheel", "--no-deps", "--no-build-isolation", source)
+    [wheel] = Path().glob("*.whl")
+    assert "onmt_admix.pth" in zipfile.ZipFile(wheel).namelist()
 
 
 def test_the_documented_install_for_translating_needs_no_torch(trained, project, source):

@@ -32,6 +32,6 @@ def read_workbook(path: Path, layout: Layout) -> Iterator[Pair]:
 
 
 def _rows(book: CalamineWorkbook, name: str) -> list[tuple[int, list[str]]]:
-    rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
     texts = [[f"{x:.15g}" if isinstance(x, float) else str(x) for x in row] for row in rows]
     return [(line, cells) for line, cells in enumerate(texts, 1) if any(cells)]
