@@ -26,7 +26,7 @@ def source(tmp_path):
     folder = tmp_path / "source"
     for name in ("onmt_admix", "tools"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "MANIFEST.in", "README.md"):
+    for name in (".python-version", "pyproject.toml", "MANIFEST.in", "README.md"):
         shutil.copy(ROOT / name, folder)
     git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for step in (["init"], ["add", "."], ["commit", "-m", "test"]):

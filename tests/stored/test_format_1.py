@@ -12,7 +12,7 @@ import onmt_admix
 @pytest.fixture
 def stored(project):
     with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(project.folder)
+        archive.extractall(project.folder, filter="data")
     return project
 
 
