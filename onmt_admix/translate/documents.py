@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 from unicodedata import normalize
 
 import regex
@@ -34,9 +35,7 @@ class Documents:
         """One translation for each text, with its lines and their indentation."""
         if isinstance(texts, str):
             raise TypeError("translate takes a list of strings. For one text, give [text].")
-        texts = list(texts)
-        blocks = (texts[start : start + _BLOCK] for start in range(0, len(texts), _BLOCK))
-        return [text for block in blocks for text in self._translate(block)]
+        return [text for block in batched(texts, _BLOCK) for text in self._translate(block)]
 
     def _translate(self, texts: Sequence[str]) -> list[str]:
         documents = [list(self._cut(normalize("NFC", text))) for text in texts]
