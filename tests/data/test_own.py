@@ -262,6 +262,10 @@ def test_the_configs_train_and_translate_from_anywhere(own, pairs, write, tmp_pa
     host("onmt_translate", "translate.yaml", "-src", new.name, "-min_length", "5")
     (translation,) = (out / "run" / "valid.hyp.en").read_text().splitlines()
     assert translation and "￭" not in translation
+    # The model is made to begin with <unk>, as one that copies an unknown character does.
+    prefix = ["-tgt", write("elsewhere/prefix", ["ж"]).name, "-tgt_file_prefix"]
+    host("onmt_translate", "translate.yaml", "-src", new.name, *prefix)
+    assert "<unk>" not in (out / "run" / "valid.hyp.en").read_text()
 
 
 def test_tokenised_text_and_given_merges_are_kept(own, pairs, write):

@@ -59,6 +59,7 @@ def section(
     stages.export(checkpoint, model)
     options = {
         **read_config(config),
+        "replace_unk": False,  # it would slow the host down
         "model": str(checkpoint),
         "src": str(text),
         "output": str(output),
