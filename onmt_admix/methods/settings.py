@@ -43,7 +43,7 @@ class TrainerOptions(Options):
         0, count, "train on both directions for this many steps, then on the wanted one"
     )
     fit_length: bool = option(
-        False, boolean, "at the end, make the best checkpoint's translations long enough"
+        False, boolean, "at the end, keep the best checkpoint from stopping early and from copying"
     )
     minutes: float = option(0.0, non_negative, "lower train_steps so that the steps end in time")
     parent: str = option("", str, "a checkpoint whose weights a new run starts from")

@@ -26,3 +26,15 @@ def test_fitting_lengthens_the_best_checkpoints_translations(project):
         project.run("onmt_translate", "-model", model, "-src", "valid.src").ok()
         sizes.append((project / "pred.txt").stat().st_size)
     assert sizes[1] > sizes[0]
+
+
+def test_fitting_turns_a_model_from_copying_to_translating(project):
+    copies = [(source, source) for source, _ in project.pairs[:60]]
+    project.config["data"]["copies"] = {**project.corpus("copies", copies), "weight": 2}
+    project.train(train_steps=300, share_vocab=True, admix_fit_length=True)
+    sources, shares = set((project / "valid.src").read_text().split()), []
+    for model in ("model_step_300.pt", "model_best.pt"):
+        project.run("onmt_translate", "-model", model, "-src", "valid.src").ok()
+        words = (project / "pred.txt").read_text().split()
+        shares.append(sum(word in sources for word in words) / len(words))
+    assert shares[0] > 0.5 > 0.1 > shares[1]
