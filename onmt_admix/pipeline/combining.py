@@ -4,7 +4,6 @@ import json
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,11 @@ import numpy as np
 from onmt_admix.data.scoring import Scoring, bleu_metric
 from onmt_admix.host.model.conversion import SavedModel
 from onmt_admix.smt import model as phrase_model
-from onmt_admix.smt.decoder import Candidates
 from onmt_admix.smt.expected_quality import best_weights
 from onmt_admix.smt.quality import Tally, bleu, chrf, quality
 from onmt_admix.translate import folder
-from onmt_admix.translate.combination import FEATURES, REVERSE, Combination
+from onmt_admix.translate.combination import REVERSE, ROUNDS, Combination
+from onmt_admix.translate.pool import FEATURES, Pool
 from onmt_admix.translate.translator import Search, best
 from onmt_admix.util.files import write_lines
 from onmt_admix.util.staging import publish, staging
@@ -53,12 +52,16 @@ def combine(parts: Parts, valid: Sequence[tuple[str, str]], scoring: Scoring, ou
         combination = Combination(stage, {}, Search())
         sources, references = map(list, zip(*valid, strict=True))
         tally = Tally(bleu_metric(references, scoring))
-        pools = [pool for block in batched(sources, 200) for pool in combination.candidates(block)]
-        counts = [tally(pool.texts, [text]) for pool, text in zip(pools, references, strict=True)]
+        pools = combination.pools(sources)
+        for done in range(ROUNDS + 1):
+            counts = [tally(p.texts, [text]) for p, text in zip(pools, references, strict=True)]
+            chosen = cross_validated(pools, counts)
+            if done < ROUNDS:
+                combination.extend(pools, chosen)
         outputs = {
-            folder.PHRASES: [pool.texts[0] for pool in pools],
+            folder.PHRASES: [pool.phrases[0] for pool in pools],
             folder.NEURAL: best(combination.neural, sources),
-            folder.COMBINATION: cross_validated(pools, counts),
+            folder.COMBINATION: [pool.texts[n] for pool, n in zip(pools, chosen, strict=True)],
         }
         totals = {kind: tally.total(texts, references) for kind, texts in outputs.items()}
         kind = max(totals, key=lambda name: float(quality(totals[name])))
@@ -71,19 +74,19 @@ def combine(parts: Parts, valid: Sequence[tuple[str, str]], scoring: Scoring, ou
         publish(stage, folder.NAME)
 
 
-def tuned(pools: Sequence[Candidates], counts: Sequence[np.ndarray]) -> np.ndarray:
+def tuned(pools: Sequence[Pool], counts: Sequence[np.ndarray]) -> np.ndarray:
     features = [pool.features for pool in pools]
     spread = np.concatenate([rows - rows.mean(0) for rows in features]).std(0)
     weights = np.array([_START.get(name, 0) for name in FEATURES]) / np.hypot(spread, 0.3)
     return best_weights(features, counts, weights, reach=1, sharpness=8)
 
 
-def cross_validated(pools: Sequence[Candidates], counts: Sequence[np.ndarray]) -> list[str]:
-    """Each sentence's translation, by weights that were tuned without it."""
-    texts = [pool.texts[0] for pool in pools]
+def cross_validated(pools: Sequence[Pool], counts: Sequence[np.ndarray]) -> list[int]:
+    """Each pool's best candidate, by weights that were tuned without it."""
+    chosen = [0] * len(pools)
     for fold in range(_FOLDS if len(pools) >= _FOLDS else 0):
         others = [n for n in range(len(pools)) if n % _FOLDS != fold]
         weights = tuned([pools[n] for n in others], [counts[n] for n in others])
         for n in range(fold, len(pools), _FOLDS):
-            texts[n] = pools[n].texts[int((pools[n].features @ weights).argmax())]
-    return texts
+            chosen[n] = pools[n].ranking(weights)[0]
+    return chosen
