@@ -158,7 +158,6 @@ def translate_config(
         **subwords.options(data),
         "beam_size": training.beam,
         "admix_full_beam": True,
-        "replace_unk": True,  # a model that has learnt to copy also copies <unk>
         **dict(zip(("length_penalty", "alpha"), training.length_penalty or (), strict=False)),
         "self_attn_type": "scaled-dot",
         "batch_type": "tokens",
