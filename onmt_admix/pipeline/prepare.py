@@ -1,7 +1,7 @@
 """Preparing a user's own corpus. Raw text stays raw: the host tokenises it, reversibly."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,8 @@ def prepare_own(corpus: OwnCorpus, out: Path, least_valid: int = 0) -> Prepared:
         if corpus.parent:
             parent.save(builder.stage / "parent.pt")
             changes.update(parent.options(), admix_parent=(builder.folder / "parent.pt").as_posix())
+        # These models learn to copy, and so copy <unk> too.
+        training = replace(training, replace_unk=True)
         return builder.finish(
             "own", training, {**changes, **_sources(builder, sizes, changes)}, gpu
         )

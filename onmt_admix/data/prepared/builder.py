@@ -131,8 +131,6 @@ class Builder:
             {key: train[key] for key in ("train_steps", *STEP_OPTIONS) if key in train},
         )
         translate = configs.translate_config(*common, record.scored_split, gpu)
-        if recipe == "own":  # its models learn to copy, and so copy <unk> too
-            translate["replace_unk"] = True
         write_mapping(self.stage / "train.yaml", train)
         write_mapping(self.stage / "translate.yaml", translate)
         self.left_out.flush()

@@ -35,6 +35,7 @@ class Training:
     kept_checkpoints: int = 10
     beam: int = 5
     length_penalty: tuple[str, float] | None = None  # else the checkpoint's own
+    replace_unk: bool = False
 
     @property
     def learning_rate(self) -> float:
@@ -163,4 +164,5 @@ def translate_config(
         "batch_type": "tokens",
         "batch_size": 2048,
         **({"gpu": 0} if gpu else {}),
+        **({"replace_unk": True} if training.replace_unk else {}),
     }

@@ -13,7 +13,8 @@ import torch
 
 from onmt_admix.host.text.encoding import Encoder
 
-_PAIRS, _STRENGTH = 20_000, 2  # the most of a corpus that are counted
+_PAIRS = 20_000  # the most of a corpus that are counted
+_STRENGTH = 2
 _TOLERATED = 0.15  # as a share of the words, over the references' own
 
 
